@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/memory.hpp"
+#include "engine/prefetch.hpp"
 
 namespace wafersim::engine {
 
@@ -21,6 +22,9 @@ class QueuePool {
   T& front(Queue queue) { return nodes_[nodes_[queue.last].next].value; }
   const T& front(Queue queue) const { return nodes_[nodes_[queue.last].next].value; }
   T& back(Queue queue) { return nodes_[queue.last].value; }
+
+  /// Fetches the queue's last node, which is its first too unless it is long.
+  void prefetch(Queue queue) const { prefetch_line(&nodes_[queue.last]); }
 
   template <class Value = T>
   [[gnu::always_inline]] void push(Queue& queue, Value&& value) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "engine/bytes.hpp"
+#include "engine/prefetch.hpp"
 
 namespace wafersim::fabric {
 
@@ -98,6 +99,9 @@ class Words {
     // One store of all eight bytes, since that is how they are next read.
     content_ = std::bit_cast<Content>(std::bit_cast<std::uint64_t>(std::array{total, 0.0F}));
   }
+
+  /// Asks the host's cache for the start of the words.
+  void prefetch() const { engine::prefetch_line(block() != nullptr ? static_cast<const void*>(block()) : this); }
 
   void pack(engine::Bytes& bytes) const;
   static Words unpack(engine::Unpacker& reader);

@@ -1,7 +1,7 @@
 // Links between regions. Each end keeps its own copy of the channel, and mails what it would tell the other end.
 #include <algorithm>
 
-#include "fabric/region/moves.hpp"
+#include "fabric/region/runs.hpp"
 
 namespace wafersim::fabric {
 namespace {

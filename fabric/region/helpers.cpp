@@ -50,10 +50,10 @@ Mover& Helpers::start_mover(Id id, const Op& op, Cycle start) {
   Mover& mover = region_.movers_[id];
   mover = {.wake = mover.wake,
            .start = start,
-           .left = rules_.flits(op.words) * op.passes,
            .unit = mover.unit,
-           .next = mover.next,
            .lone = false,
+           .left = rules_.flits(op.words) * op.passes,
+           .next = mover.next,
            .pe = mover.pe};
   region_.ops_[id - region_.first_op_] = op;
   ++region_.cores_[mover.pe].running;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "fabric/region/region.hpp"
-#include "fabric/region/wires.hpp"
 
 namespace wafersim::fabric {
 
@@ -33,7 +32,7 @@ namespace wafersim::fabric {
 }
 
 template <class Wires>
-[[gnu::always_inline]] inline void Region::announce_moves(const Wires& wires, Run run) {
+[[gnu::always_inline]] inline void Region::announce_moves(Wires wires, Run run) {
   if (wires.has_source()) {
     announce(wires.source().credits, {run.first + wires.source().latency, run.count, run.stride}, News::credits);
   }
@@ -69,7 +68,7 @@ template <class Wires>
 
 /// Makes moves that are certain, as soon as the mover may.
 template <class Wires>
-[[gnu::always_inline]] inline void Region::commit(Mover& mover, const Wires& wires, std::int64_t count) {
+[[gnu::always_inline]] inline void Region::commit(Mover& mover, Wires wires, std::int64_t count) {
   const Cycle first = std::max(now_, mover.start);
   for_each_input(wires, [&](Tokens& tokens) { tokens.ready -= count; });
   announce_moves(wires, {first, static_cast<std::int32_t>(count), mover.pace});
@@ -80,7 +79,7 @@ template <class Wires>
 /// The first input, words before credits, that has no token now. If there is none, `in_hand` is how many moves the
 /// tokens allow.
 template <class Wires>
-[[gnu::always_inline]] inline Tokens* Region::lacking(const Mover& mover, const Wires& wires, std::int64_t& in_hand) {
+[[gnu::always_inline]] inline Tokens* Region::lacking(const Mover& mover, Wires wires, std::int64_t& in_hand) {
   in_hand = mover.left;
   Tokens* looked_at = nullptr;
   const auto has_token = [&](Tokens& tokens) {
@@ -92,39 +91,6 @@ template <class Wires>
   };
   if (wires.has_source() && !has_token(wires.source().words)) return looked_at;
   return wires.all_sinks([&](Channel& sink) { return has_token(sink.credits); }) ? nullptr : looked_at;
-}
-
-template <class Wires>
-[[gnu::always_inline]] inline Cycle Region::await(Mover& mover, const Wires& wires, Tokens& tokens) {
-  if (mover.announced != 0) retract(mover);
-  mover.lacks_credit = !wires.has_source() || &tokens != &wires.source().words;
-  tokens.watcher = watcher_of(mover) | watch::added;
-  return std::max(tokens.next_arrival(runs_), mover.start);
-}
-
-/// Drives a mover that has its ports to itself through one step or op. Returns `now_` if it should be driven again.
-template <class Wires>
-[[gnu::always_inline]] inline Cycle Region::drive_task(Mover& mover, const Wires& wires) {
-  std::int64_t in_hand = 0;
-  if (Tokens* tokens = lacking(mover, wires, in_hand)) return await(mover, wires, *tokens);
-  const bool completes = in_hand == mover.left;
-  const bool nothing_follows = wires.has_source() && wires.source().words.ready == in_hand &&
-                               wires.source().words.next(runs_).count == 0 && (in_hand == 1 || now_ != mover.last + 1);
-  if (mover.announced != 0 || !(completes || nothing_follows || !hopeful_)) {
-    return mover.start > now_ ? mover.start : flow(mover, in_hand, mover.lone);
-  }
-  commit(mover, wires, in_hand);
-  return nothing_follows && !completes ? await(mover, wires, wires.source().words) : now_;
-}
-
-[[gnu::always_inline]] inline Cycle Region::drive(Mover& mover) {
-  Cycle next = mover.announced != 0 && mover.start > now_ ? between_moves(mover) : now_;
-  while (next == now_) {
-    if (mover.left == 0) return never;
-    next = RelayWires::fit(mover) ? drive_task(mover, RelayWires(channels_.data(), mover))
-                                  : drive_task(mover, AnyWires(channels_.data(), mover));
-  }
-  return next;
 }
 
 }  // namespace wafersim::fabric

@@ -19,6 +19,7 @@
 #include "fabric/region/state.hpp"
 #include "fabric/region/tiling.hpp"
 #include "fabric/region/timeline_log.hpp"
+#include "fabric/region/wires.hpp"
 #include "fabric/result.hpp"
 
 namespace wafersim::fabric {
@@ -63,6 +64,7 @@ class Region final : public engine::Part {
   friend class Setup;
   friend class Core;
   friend class Helpers;
+  friend class Prefetcher;
 
   /// The stride that a mover can keep up, if a slower neighbour sets it, and for how many moves that is known.
   struct Rhythm {
@@ -109,52 +111,59 @@ class Region final : public engine::Part {
   Cycle drive_alone(Mover& mover);
   Cycle drive_core(Id unit);
 
-  // prefetch.cpp
-  static constexpr std::size_t prefetch_lead = 3;  ///< events between two rounds
-  void prefetch(std::span<const Id> coming) const;
-  template <class Visit>
-  void for_each_due(Id unit, Visit visit) const;
-
   // moves.hpp
   void wake(Id unit, Cycle at);
   void alert(Id watcher, Cycle at);
   void announce(Tokens& tokens, Run run, News news);
   template <class Wires>
-  void announce_moves(const Wires& wires, Run run);
+  void announce_moves(Wires wires, Run run);
   void count_until(CoreRecord& core, CoreState state, Cycle until);
   void record_moves(Mover& mover, Cycle first, std::int64_t count, Cycle stride);
   template <class Wires>
-  void commit(Mover& mover, const Wires& wires, std::int64_t count);
+  void commit(Mover& mover, Wires wires, std::int64_t count);
   template <class Wires>
-  Tokens* lacking(const Mover& mover, const Wires& wires, std::int64_t& in_hand);
+  Tokens* lacking(const Mover& mover, Wires wires, std::int64_t& in_hand);
+
+  // runs.hpp
+  void take_back(Tokens& tokens, Run run, News news);
   template <class Wires>
-  Cycle await(Mover& mover, const Wires& wires, Tokens& tokens);
+  void start_run(Mover& mover, Wires wires, Run run);
   template <class Wires>
-  Cycle drive_task(Mover& mover, const Wires& wires);
+  void end_run(Mover& mover, Wires wires);
+  template <class Wires>
+  void settle(Mover& mover, Wires wires);
+  template <class Wires>
+  void retract(Mover& mover, Wires wires);
+  template <class Wires>
+  Cycle between_moves(Mover& mover, Wires wires);
+  template <class Wires>
+  Rhythm rhythm_of(const Mover& mover, Wires wires);
+  template <class Wires>
+  Cycle next_check(Mover& mover, Wires wires, const Rhythm& rhythm);
+  template <class Wires>
+  Cycle flow(Mover& mover, Wires wires, std::int64_t in_hand, bool alone);
+  template <class Wires>
+  Cycle await(Mover& mover, Wires wires, Tokens& tokens);
+  template <class Wires>
+  Cycle drive_task(Mover& mover, Wires wires);
+  Cycle check_run(Mover& mover);
   Cycle drive(Mover& mover);
 
-  // runs.cpp
+  // steps.cpp
   void load_step(Mover& mover);
   void end_task(Mover& mover);
-  Cycle flow(Mover& mover, std::int64_t in_hand, bool alone);
-  Rhythm rhythm_of(const Mover& mover);
-  void start_run(Mover& mover, Run run);
-  Cycle next_check(Mover& mover, const Rhythm& rhythm);
-  Cycle between_moves(Mover& mover);
-  void settle(Mover& mover);
-  void retract(Mover& mover);
-  void take_back(Tokens& tokens, Run run, News news);
-  void end_run(Mover& mover);
 
   // sharing.cpp
   Cycle drive_colors(Id unit);
+  Cycle drive_sole_color(Mover& mover);
   Cycle drive_group(Id unit);
   Cycle drive_sharers();
   template <class Wires>
-  Cycle examine(Mover& mover, const Wires& wires);
+  Cycle examine(Mover& mover, Wires wires);
   Cycle examine(Mover& mover);
+  template <class Wires>
+  Cycle move_granted(Mover& mover, Wires wires, bool uncontested, bool alone);
   void arbitrate();
-  Cycle move_granted(Mover& mover, bool uncontested, bool alone);
   bool start_turns();
   bool keep_gaps();
   Cycle next_turn_check(Mover& mover);
@@ -201,6 +210,7 @@ class Region final : public engine::Part {
   void find_waits(std::vector<Finding>& findings);
   void find_leftovers(std::vector<Finding>& findings);
 
+  AnyWires wires_of(const Mover& mover) { return {channels_.data(), mover}; }
   Id id_of(const Mover& mover) const { return static_cast<Id>(&mover - movers_.data()); }
   /// A colour is told of tokens itself, and an op through its unit.
   Id watcher_of(const Mover& mover) const { return (mover.is_op() ? mover.unit : id_of(mover)) << watch::shift; }

@@ -1,7 +1,7 @@
 // The end of a region: its counters, and whatever was left unfinished.
 #include <algorithm>
 
-#include "fabric/region/region.hpp"
+#include "fabric/region/runs.hpp"
 
 namespace wafersim::fabric {
 
@@ -63,7 +63,7 @@ void Region::find_leftovers(std::vector<Finding>& findings) {
 RegionReport Region::report() {
   now_ = never;
   for (Id id = 0; id < first_op_; ++id) {
-    if (movers_[id].announced != 0) settle(movers_[id]);
+    if (movers_[id].announced != 0) settle(movers_[id], wires_of(movers_[id]));
   }
   bool words_left = false;
   for (Channel& channel : channels_) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/memory.hpp"
 #include "fabric/route.hpp"
 #include "fabric/rules.hpp"
 
@@ -59,8 +60,8 @@ class RouteTable {
   void analyse(std::span<ColorRoute> routes) const;
 
   const Rules& rules_;
-  std::vector<Step> steps_;
-  std::vector<ColorRoute> routes_;
+  engine::LargeVector<Step> steps_;
+  engine::LargeVector<ColorRoute> routes_;
   std::size_t finished_steps_ = 0;
   std::uint32_t finished_routes_ = 0;
   std::int64_t windows_ = 0;  ///< of the unfinished router

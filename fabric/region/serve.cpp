@@ -1,16 +1,13 @@
 // The event loop of a region.
-#include "fabric/region/moves.hpp"
+#include "fabric/region/prefetch.hpp"
+#include "fabric/region/runs.hpp"
 
 namespace wafersim::fabric {
 
 /// Drives the only mover of a unit. An op may come to its end here.
 [[gnu::always_inline]] inline Cycle Region::drive_alone(Mover& mover) {
   if (mover.announced != 0) {
-    // Most checks of a run find that it is covered by now. It can then go on without being settled.
-    if (mover.stride == mover.pace && now_ < mover.start + Cycle{mover.announced} * mover.pace) {
-      if (const Cycle next = next_check(mover, {mover.pace}); next > now_) return next;
-    }
-    settle(mover);
+    if (const Cycle next = check_run(mover); next > now_) return next;
   }
   if (mover.left == 0) return never;
   CoreRecord* core = mover.is_op() ? &cores_[mover.pe] : nullptr;
@@ -31,7 +28,7 @@ Cycle Region::drive_core(Id unit) {
       continue;
     }
     for (Id id = unit; id != no_id; id = movers_[id].next) {
-      if (movers_[id].announced != 0) settle(movers_[id]);
+      if (movers_[id].announced != 0) settle(movers_[id], wires_of(movers_[id]));
     }
     if (core.running == 0) continue;
     count_until(core, core.stall, now_);
@@ -53,9 +50,11 @@ Cycle Region::drive_core(Id unit) {
 }
 
 void Region::serve_all(std::span<const Id> units) {
-  const bool cold = units.size() > 4 * prefetch_lead && movers_.size() > 8192;
+  constexpr std::size_t movers_in_cache = 1 << 15;
+  std::optional<Prefetcher> prefetcher;
+  if (movers_.size() > movers_in_cache && units.size() > 1) prefetcher.emplace(*this, units);
   for (std::size_t i = 0; i < units.size(); ++i) {
-    if (cold) prefetch(units.subspan(i));
+    if (prefetcher) prefetcher->before(i);
     if (movers_[units[i]].wake != now_) continue;
     movers_[units[i]].wake = never;
     serve(units[i]);

@@ -3,13 +3,13 @@
 // A mover that finds its ports free announces a run like any other, and retracts it when a rival turns up. Rivals go a
 // cycle at a time, longest-waiting first. When that makes them take turns and fill every cycle, it stays so for as long
 // as each has its tokens by its turn, however early they come; so all announce runs whose stride is their number.
-#include "fabric/region/moves.hpp"
+#include "fabric/region/runs.hpp"
 
 namespace wafersim::fabric {
 
 /// Returns `now_` if the mover could move now, given its ports.
 template <class Wires>
-[[gnu::always_inline]] inline Cycle Region::examine(Mover& mover, const Wires& wires) {
+[[gnu::always_inline]] inline Cycle Region::examine(Mover& mover, Wires wires) {
   if (mover.left == 0) return never;
   std::int64_t in_hand = 0;
   if (Tokens* tokens = lacking(mover, wires, in_hand)) return await(mover, wires, *tokens);
@@ -17,31 +17,29 @@ template <class Wires>
 }
 
 Cycle Region::examine(Mover& mover) {
-  return RelayWires::fit(mover) ? examine(mover, RelayWires(channels_.data(), mover))
-                                : examine(mover, AnyWires(channels_.data(), mover));
+  return with_wires(channels_.data(), mover,
+                    [&](auto wires) __attribute__((always_inline)) { return examine(mover, wires); });
 }
 
 /// Moves a mover that has been granted its ports for this cycle.
-Cycle Region::move_granted(Mover& mover, bool uncontested, bool alone) {
+template <class Wires>
+[[gnu::always_inline]] inline Cycle Region::move_granted(Mover& mover, Wires wires, bool uncontested, bool alone) {
   const auto more_is_coming = [&] {
-    if (mover.source == no_id) return true;
-    const Tokens& words = channels_[mover.source].words;
-    return words.ready > 1 || words.next(runs_).count != 0;
+    return !wires.has_source() || wires.source().words.ready > 1 || wires.source().words.next(runs_).count != 0;
   };
   if (uncontested && mover.pace == 1 && hopeful_ && mover.left > 1 && more_is_coming()) {
-    const Cycle next = flow(mover, 1, alone && !mover.is_op());
+    const Cycle next = flow(mover, wires, 1, alone && !mover.is_op());
     return next != now_ ? next : examine(mover);
   }
-  if (mover.announced != 0) retract(mover);
-  RelayWires::fit(mover) ? commit(mover, RelayWires(channels_.data(), mover), 1)
-                         : commit(mover, AnyWires(channels_.data(), mover), 1);
+  if (mover.announced != 0) retract(mover, wires);
+  commit(mover, wires, 1);
   return examine(mover);
 }
 
 /// When the announced tokens stop covering a mover that takes turns, or it has had its last.
 Cycle Region::next_turn_check(Mover& mover) {
   std::int64_t covered = mover.announced;
-  for_each_input(AnyWires(channels_.data(), mover), [&](Tokens& tokens) {
+  for_each_input(wires_of(mover), [&](Tokens& tokens) {
     tokens.watcher = watcher_of(mover) | watch::retracted;
     covered = std::min(covered, tokens.in_time(mover.start, mover.stride, runs_));
   });
@@ -65,10 +63,10 @@ bool Region::keep_gaps() {
   for (auto& [mover, next] : sharers_) {
     if (mover->announced == 0 || (mover->start == now_ && !mover->takes_turns)) continue;
     if (taking_turns == 0 && resting == 1 && contenders == 0) {
-      next = between_moves(*mover);
+      next = between_moves(*mover, wires_of(*mover));
       if (next != now_) continue;
     } else {
-      retract(*mover);
+      retract(*mover, wires_of(*mover));
     }
     next = examine(*mover);
   }
@@ -95,9 +93,10 @@ bool Region::start_turns() {
   }
   for (auto& [mover, next] : sharers_) {
     if (next >= now_ + std::ssize(sharers_)) continue;
-    if (mover->announced != 0) retract(*mover);
-    start_run(*mover, {mover->last + turns,
-                       static_cast<std::int32_t>(std::min<std::int64_t>(mover->left, Run::longest)), turns});
+    if (mover->announced != 0) retract(*mover, wires_of(*mover));
+    start_run(
+        *mover, wires_of(*mover),
+        {mover->last + turns, static_cast<std::int32_t>(std::min<std::int64_t>(mover->left, Run::longest)), turns});
     mover->takes_turns = true;
     next = next_turn_check(*mover);
   }
@@ -126,11 +125,14 @@ void Region::arbitrate() {
   for (auto& [mover, next] : sharers_) {
     if (next != now_) continue;
     if ((mover->ports & claimed) != 0) {
-      if (mover->announced != 0) retract(*mover);
+      if (mover->announced != 0) retract(*mover, wires_of(*mover));
       next = now_ + 1;
     } else {
       claimed |= mover->ports;
-      next = move_granted(*mover, (mover->ports & contested) == 0, contenders == 1);
+      Mover& granted = *mover;
+      next = with_wires(channels_.data(), granted, [&](auto wires) {
+        return move_granted(granted, wires, (granted.ports & contested) == 0, contenders == 1);
+      });
     }
   }
 }
@@ -148,14 +150,33 @@ Cycle Region::drive_sharers() {
   return earliest;
 }
 
+/// Drives a colour whose rivals are all asleep, and whose run, if it has one, leaves no gaps.
+[[gnu::always_inline]] inline Cycle Region::drive_sole_color(Mover& mover) {
+  if (mover.announced != 0) {
+    if (const Cycle next = check_run(mover); next > now_) return next;
+  }
+  return with_wires(channels_.data(), mover, [&](auto wires) __attribute__((always_inline)) {
+    const Cycle next = examine(mover, wires);
+    return next == now_ ? move_granted(mover, wires, true, true) : next;
+  });
+}
+
 /// A router may tie many colours together, so it looks only at those that have asked for attention.
 Cycle Region::drive_colors(Id unit) {
+  std::uint32_t& attention = movers_[unit].attention;
+  if (attention != 0 && (attention & (attention - 1)) == 0) {
+    Mover& mover = movers_[unit + std::countr_zero(attention)];
+    if (mover.announced == 0 || mover.stride == 1) {
+      const Cycle next = drive_sole_color(mover);
+      if (next == never && mover.announced == 0) attention = 0;
+      return next;
+    }
+  }
   sharers_.clear();
   const auto add = [&](Mover& mover) {
-    if (mover.announced != 0) settle(mover);
+    if (mover.announced != 0) with_wires(channels_.data(), mover, [&](auto wires) { settle(mover, wires); });
     sharers_.push_back({&mover});
   };
-  std::uint32_t& attention = movers_[unit].attention;
   if (attention == all_attention) {
     for (Id id = unit; id != no_id; id = movers_[id].next) add(movers_[id]);
   } else {

@@ -60,27 +60,27 @@ struct Mover {
   Cycle wake = never;  ///< of the unit that this mover heads
   /// The first announced move that is not yet settled; with none, the earliest cycle for the next move.
   Cycle start = 0;
-  Cycle last = -never;
-  std::int64_t left = 0;  ///< moves of the current step or op, the announced included
   std::int32_t announced = 0;
-  std::int32_t stride = 1;  ///< of the announced moves
-  std::int32_t pace = 1;    ///< the least stride
   Id unit = 0;
-  Id next = no_id;  ///< in the unit
-  Id source = no_id;
+  std::uint32_t attention = all_attention;  ///< of a unit that this mover heads: the movers that are not asleep
+  bool lone = true;  ///< the only mover of its unit. A neighbour that wakes it reads no further than here
   std::uint8_t sink_count = 0;
   std::uint8_t ports = 0;         ///< that a move claims, and another mover of the unit may want
-  bool lone = true;               ///< the only mover of its unit
   bool lacks_credit : 1 = false;  ///< whether a credit, rather than a word, is what it waits for
   bool takes_turns : 1 = false;   ///< its run interleaves with those of others on one port
+  Cycle last = -never;
+  std::int64_t left = 0;    ///< moves of the current step or op, the announced included
+  std::int32_t stride = 1;  ///< of the announced moves
+  std::int32_t pace = 1;    ///< the least stride
+  Id next = no_id;          ///< in the unit
+  Id source = no_id;
   std::array<Id, 5> sink_ids{};
-  std::int64_t values_left = 0;  ///< words
   Id pe = 0;
-  Id route = no_id;  ///< the rest is for routers
+  std::int64_t values_left = 0;  ///< words
+  Id route = no_id;              ///< the rest is for routers
   Id step = 0;
   Id junction = no_id;
-  std::uint32_t values_ahead = 0;           ///< steps whose values have all gone on; `values_left` is of the next
-  std::uint32_t attention = all_attention;  ///< of a unit that this mover heads: the movers that are not asleep
+  std::uint32_t values_ahead = 0;  ///< steps whose values have all gone on; `values_left` is of the next
 
   bool is_op() const { return route == no_id; }
   std::span<const Id> sinks() const { return {sink_ids.data(), sink_count}; }

@@ -1,5 +1,5 @@
 // The channels of a mover's current step or op. The code that drives movers is written once over this interface, and
-// compiled a second time for the commonest shape, where the compiler sees through its loops and tests.
+// compiled again for each of the commonest shapes, where the compiler sees through its loops and tests.
 #pragma once
 
 #include "fabric/region/state.hpp"
@@ -26,25 +26,32 @@ class AnyWires {
   const Mover& mover_;
 };
 
-/// One source and one sink.
-class RelayWires {
+/// A source, and one sink or none.
+template <bool has_sink>
+class LineWires {
  public:
-  static bool fit(const Mover& mover) { return mover.source != no_id && mover.sink_count == 1; }
-
-  RelayWires(Channel* channels, const Mover& mover)
-      : source_(channels[mover.source]), sink_(channels[mover.sink_ids[0]]) {}
+  LineWires(Channel* channels, const Mover& mover)
+      : source_(&channels[mover.source]), sink_(has_sink ? &channels[mover.sink_ids[0]] : nullptr) {}
 
   static constexpr bool has_source() { return true; }
-  Channel& source() const { return source_; }
+  Channel& source() const { return *source_; }
   template <class Test>
   [[gnu::always_inline]] bool all_sinks(Test test) const {
-    return test(sink_);
+    return !has_sink || test(*sink_);
   }
 
  private:
-  Channel& source_;
-  Channel& sink_;
+  Channel* source_;
+  Channel* sink_;
 };
+
+/// Calls `visit` with the mover's wires, which last until its step or op ends.
+template <class Visit>
+[[gnu::always_inline]] inline auto with_wires(Channel* channels, const Mover& mover, Visit visit) {
+  if (mover.source != no_id && mover.sink_count == 1) return visit(LineWires<true>(channels, mover));
+  if (mover.source != no_id && mover.sink_count == 0) return visit(LineWires<false>(channels, mover));
+  return visit(AnyWires(channels, mover));
+}
 
 template <class Wires, class Visit>
 [[gnu::always_inline]] inline void for_each_sink(const Wires& wires, Visit visit) {
