@@ -36,6 +36,19 @@ BlockId only(const std::vector<BlockId>& blocks, Test test) {
   return std::ranges::count_if(blocks, test) == 1 ? *std::ranges::find_if(blocks, test) : none;
 }
 
+/// Appends the blocks of `loop` (none for the whole function), with those of each inner loop together.
+void order_blocks(const LoopForest& forest, std::uint32_t loop, const std::vector<BlockId>& blocks,
+                  std::vector<BlockId>& order) {
+  for (const BlockId block : blocks) {
+    const std::uint32_t inner = forest.innermost[block];
+    if (inner == loop) {
+      order.push_back(block);
+    } else if (inner != none && forest.loops[inner].header == block && forest.loops[inner].parent == loop) {
+      order_blocks(forest, inner, forest.loops[inner].blocks, order);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<BlockId> reverse_postorder(const Function& function) {
@@ -118,6 +131,12 @@ bool LoopForest::contains(std::uint32_t loop, BlockId block) const {
   std::uint32_t at = innermost[block];
   while (at != none && at > loop) at = loops[at].parent;
   return at == loop;
+}
+
+std::vector<BlockId> loops_together(const Function& function, const LoopForest& forest) {
+  std::vector<BlockId> order;
+  order_blocks(forest, none, reverse_postorder(function), order);
+  return order;
 }
 
 // Walks back from each use to the definition, a value at a time, which leaves the lists sorted.

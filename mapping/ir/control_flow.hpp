@@ -53,6 +53,9 @@ struct LoopForest {
   std::vector<std::uint32_t> innermost;  ///< for each block: its loop, or none
 };
 
+/// A reverse postorder in which the blocks of each loop are together.
+std::vector<BlockId> loops_together(const Function& function, const LoopForest& forest);
+
 /// For each block, the sorted values that are live. Parameters count, and are live into the entry; constants do not.
 /// A phi is not live into its own block, and its operands are live out of the predecessors that they come from.
 struct Liveness {

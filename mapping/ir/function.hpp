@@ -51,7 +51,7 @@ struct Block {
   std::vector<BlockId> predecessors;
   std::vector<BlockId> successors;  ///< none, one, or {if true, if false}
   Value condition = none;           ///< an i1, with two successors
-  bool parallel = false;            ///< heads a loop whose iterations an OpenMP pragma declares independent in memory
+  bool parallel = false;            ///< heads a loop with an OpenMP pragma; its iterations may yet share memory
   Location location;                ///< of the loop, if it heads one; otherwise of its branch
 };
 

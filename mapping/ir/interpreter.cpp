@@ -9,14 +9,17 @@
 namespace wafersim::ir {
 namespace {
 
-/// The room for an array whose length is known only as the kernel runs. Pages cost nothing until they are touched.
-constexpr std::uint64_t unsized_bytes = std::uint64_t{1} << 32;
+/// The room for the heap, or an array whose length is known only as the kernel runs. Pages cost nothing until touched.
+constexpr std::uint64_t unsized_bytes = std::uint64_t{1} << 44;
 
 [[noreturn]] void refuse_access(const Function& function, Value access, Address address) {
   const Instruction& it = function[access];
   const std::string where = function.where(it.location);
   if (address == trap_address)
-    refuse("{}: the kernel fails an assertion, or calls abort, exit or an unknown function", where);
+    refuse(
+        "{}: the kernel fails an assertion, calls abort, exit or an unknown function, or reallocates a block of "
+        "the program's",
+        where);
   refuse("{}: the kernel {} {}{}", where, it.opcode() == Opcode::load ? "loads" : "stores",
          address < Memory::page_size ? "through a null pointer" : "outside the program's memory",
          it.base == none ? "" : fmt::format(", by way of '{}'", function.parameters[it.base].name));
@@ -24,8 +27,8 @@ constexpr std::uint64_t unsized_bytes = std::uint64_t{1} << 32;
 
 }  // namespace
 
-Interpreter::Interpreter(const Function& function)
-    : function_(function), code_(function.blocks.size()), visits_(function.blocks.size()) {
+Interpreter::Interpreter(const Function& function, std::uint64_t most_repeats)
+    : function_(function), most_repeats_(most_repeats), code_(function.blocks.size()), visits_(function.blocks.size()) {
   for (const Instruction& it : function.values) registers_.push_back(it.immediate);
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     const Block& block = function.blocks[id];
@@ -96,7 +99,12 @@ Bits Interpreter::run(std::span<const Bits> parameters, Memory& memory) {
     if (block.successors.empty()) return function_.result == none ? 0 : registers_[function_.result];
     const std::size_t side = block.condition != none && registers_[block.condition] == 0 ? 1 : 0;
     for (const Copy copy : code_[id].copies[side]) registers_[copy.to] = registers_[copy.from];
+    repeats_ += block.successors[side] <= id ? 1 : 0;
     id = block.successors[side];
+    if (repeats_ > most_repeats_) {
+      fail(Failure::deadlock, "{}: still running after {} iterations: it may never end (see --max-cycles)",
+           function_.where(function_.blocks[id].location), most_repeats_);
+    }
   }
 }
 

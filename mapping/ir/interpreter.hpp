@@ -12,8 +12,11 @@ namespace wafersim::ir {
 
 class Interpreter {
  public:
-  /// The function must outlive the interpreter.
-  explicit Interpreter(const Function& function);
+  static constexpr std::uint64_t unlimited = ~std::uint64_t{0};
+
+  /// The function must outlive the interpreter. It fails once its loops have repeated more than `most_repeats` times
+  /// over all calls.
+  explicit Interpreter(const Function& function, std::uint64_t most_repeats = unlimited);
 
   /// Takes a value for each parameter, and returns the result (0 for void). A wild address, a division by zero or a
   /// failed assertion is refused with its file and line.
@@ -44,6 +47,8 @@ class Interpreter {
   void execute(const Code& code, Memory& memory);
 
   const Function& function_;
+  std::uint64_t most_repeats_;
+  std::uint64_t repeats_ = 0;
   std::function<void(Value, Address)> observer_;
   std::vector<Code> code_;
   std::vector<Bits> registers_;

@@ -14,12 +14,12 @@ constexpr Address first_allocation = 0x5afe'c0d0'0000'0000;
 
 Memory::Memory(Source source) : source_(std::move(source)) {
   // An empty slot holds the address of a page that belongs in another slot.
-  for (std::size_t i = 0; i < slots_.size(); ++i) slots_[i] = {(i + 1) * page_size, nullptr};
+  for (std::size_t i = 0; i < slots_.size(); ++i) slots_[i] = {(i + 1) * page_size, nullptr, nullptr};
 }
 
 Memory::Page* Memory::find(Address address) {
   const Address start = address - address % page_size;
-  Slot& slot = slots_[address / page_size % slots_.size()];
+  Slot& slot = slot_of(address);
   if (slot.address == start) return slot.page;
   auto found = pages_.find(start);
   if (found == pages_.end()) {
@@ -29,7 +29,8 @@ Memory::Page* Memory::find(Address address) {
     if (!allocated && !(source_ && source_(start, page->bytes))) return nullptr;
     found = pages_.emplace(start, std::move(page)).first;
   }
-  slot = {start, found->second.get()};
+  Page* const page = found->second.get();
+  slot = {start, page, page->written.empty() ? nullptr : page->written.data()};
   return slot.page;
 }
 
@@ -63,6 +64,8 @@ void Memory::write(Address address, std::span<const std::uint8_t> bytes) {
     count = std::min(bytes.size(), page_size - offset);
     if (Page* page = find(address)) {
       std::copy_n(bytes.begin(), count, page->bytes.begin() + offset);
+      page->written.resize(page_size);
+      slot_of(address).written = page->written.data();
       std::fill_n(page->written.begin() + offset, count, 0xff);
     } else {
       ++wild_stores_;
@@ -86,7 +89,7 @@ bool Memory::copy_page(Address address, PageBytes bytes) {
 std::vector<Memory::Run> Memory::changes(bool allocated_too) const {
   std::map<Address, const Page*> ordered;
   for (const auto& [address, page] : pages_) {
-    if (allocated_too || address < first_allocation) ordered.emplace(address, page.get());
+    if (!page->written.empty() && (allocated_too || address < first_allocation)) ordered.emplace(address, page.get());
   }
   std::vector<Run> runs;
   for (const auto& [address, page] : ordered) {

@@ -37,7 +37,7 @@ class Memory {
 
   /// Gives 0 at a wild address, and counts it.
   Bits load(Address address, Type type) {
-    const Slot& slot = slots_[address / page_size % slots_.size()];
+    const Slot& slot = slot_of(address);
     const Address offset = address - slot.address;
     if (offset > page_size - sizeof(Bits)) return load_slowly(address, type);
     Bits bits;
@@ -47,11 +47,11 @@ class Memory {
 
   /// Does nothing at a wild address, and counts it.
   void store(Address address, Type type, Bits bits) {
-    const Slot& slot = slots_[address / page_size % slots_.size()];
+    const Slot& slot = slot_of(address);
     const Address offset = address - slot.address;
-    if (offset > page_size - sizeof(Bits)) return store_slowly(address, type, bits);
+    if (offset > page_size - sizeof(Bits) || slot.written == nullptr) return store_slowly(address, type, bits);
     put(slot.page->bytes.data() + offset, size_of(type), bits);
-    put(slot.page->written.data() + offset, size_of(type), ~Bits{0});
+    put(slot.written + offset, size_of(type), ~Bits{0});
   }
 
   /// As many loads or stores of a byte.
@@ -74,12 +74,13 @@ class Memory {
  private:
   struct Page {
     std::array<std::uint8_t, page_size> bytes{};
-    std::array<std::uint8_t, page_size> written{};
+    std::vector<std::uint8_t> written;  ///< 0xff for each byte that was stored to; empty until one is
   };
   /// An entry of a direct-mapped cache of `pages_`.
   struct Slot {
     Address address;
     Page* page;
+    std::uint8_t* written;
   };
 
   static void put(std::uint8_t* to, unsigned size, Bits bits) {
@@ -92,6 +93,7 @@ class Memory {
     }
   }
 
+  Slot& slot_of(Address address) { return slots_[address / page_size % slots_.size()]; }
   Page* find(Address address);
   Bits load_slowly(Address address, Type type);
   void store_slowly(Address address, Type type, Bits bits);

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <span>
+#include <vector>
 
 namespace wafersim::ir {
 namespace {
@@ -37,51 +39,30 @@ bool starts_with_loop(std::string_view text) {
   return false;
 }
 
-bool among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 /// What takes the place of the pragma, given its tokens after "omp" and the text that follows it.
-std::string replace_pragma(std::span<const std::string_view> tokens, std::string_view rest, MarkedSource& marked) {
-  if (among(tokens[0], {"atomic", "critical", "ordered"})) {
-    return "if (({ extern void wafersim_ordered(void); wafersim_ordered(); 0; })) {} else";
-  }
-  bool loop = false;
-  bool independent = true;
+std::string replace_pragma(std::span<const std::string_view> tokens, std::string_view rest) {
+  static constexpr std::array<std::string_view, 5> loop_words{"for", "simd", "loop", "taskloop", "distribute"};
+  if (std::ranges::find_first_of(tokens, loop_words) == tokens.end() || !starts_with_loop(rest)) return "";
   unsigned collapsed = 1;
-  int depth = 0;
-  std::string_view clause;
-  for (const std::string_view token : tokens) {
-    if (token == "(" || token == ")") {
-      depth += token == "(" ? 1 : -1;
-    } else if (depth == 0) {
-      clause = token;
-      loop |= among(token, {"for", "simd", "loop", "taskloop", "distribute"});
-      independent &= !among(token, {"safelen", "ordered"});
-    } else if (clause == "collapse") {
-      std::from_chars(token.data(), token.data() + token.size(), collapsed);
-    } else if (clause.ends_with("private") || clause.ends_with("reduction") || clause == "linear") {
-      independent &= !among(token, {"[", "inscan"});
-      if (in_word(token[0])) marked.private_names.emplace_back(token);
-    }
+  if (const auto clause = std::ranges::find(tokens, "collapse"); tokens.end() - clause > 2) {
+    std::from_chars(clause[2].data(), clause[2].data() + clause[2].size(), collapsed);
   }
-  if (!loop || !independent || !starts_with_loop(rest)) return "";
   return fmt::format("#pragma clang loop pipeline_initiation_interval({})", std::max(collapsed, 1U));
 }
 
 }  // namespace
 
-MarkedSource mark_openmp_loops(std::string_view preprocessed) {
-  MarkedSource marked;
+std::string mark_openmp_loops(std::string_view preprocessed) {
+  std::string marked;
   while (!preprocessed.empty()) {
     const std::string_view line = take_line(preprocessed);
     const auto tokens = pragma_tokens(line.find("#pragma") == std::string_view::npos ? "" : line);
     if (tokens.size() > 3 && tokens[0] == "#" && tokens[2] == "omp") {
-      marked.text += replace_pragma(std::span(tokens).subspan(3), preprocessed, marked);
+      marked += replace_pragma(std::span(tokens).subspan(3), preprocessed);
     } else {
-      marked.text += line;
+      marked += line;
     }
-    marked.text += '\n';
+    marked += '\n';
   }
   return marked;
 }

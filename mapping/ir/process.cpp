@@ -1,5 +1,6 @@
 #include "mapping/ir/process.hpp"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,6 +13,11 @@
 #include "engine/error.hpp"
 
 namespace wafersim::ir {
+namespace {
+
+constexpr int gate_descriptor = 199;  // as in Tool::gate
+
+}  // namespace
 
 void fail_system_call(std::string_view what) { fail(Failure::system, "cannot {}: {}", what, std::strerror(errno)); }
 
@@ -29,7 +35,13 @@ std::pair<Descriptor, Descriptor> socket_pair() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-Process::Process(const std::string& path, std::vector<std::string> argv, std::span<const Redirect> redirects) {
+std::pair<Descriptor, Descriptor> pipe_ends() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_system_call("make a pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Process::Process(const std::string& path, std::vector<std::string> argv, std::initializer_list<Redirect> redirects) {
   std::vector<char*> pointers(argv.size() + 1);
   for (std::size_t i = 0; i < argv.size(); ++i) pointers[i] = argv[i].data();
   posix_spawn_file_actions_t actions;
@@ -53,25 +65,34 @@ int Process::wait() {
   return status;
 }
 
-void run_tool(const std::vector<std::string>& command) {
-  auto [ours, theirs] = socket_pair();
-  const std::array<Process::Redirect, 2> redirects{
-      {{theirs.number(), STDOUT_FILENO}, {theirs.number(), STDERR_FILENO}}};
-  Process process(command[0], command, redirects);
-  theirs.close();
+Tool::Tool(const std::vector<std::string>& command)
+    : name_(command[0]),
+      process_(name_, command,
+               {{gate_.first.number(), gate_descriptor},
+                {output_.second.number(), STDOUT_FILENO},
+                {output_.second.number(), STDERR_FILENO}}) {
+  gate_.first.close();
+  output_.second.close();
+}
+
+std::string Tool::finish() {
+  gate_.second.close();
+  const int output = output_.first.number();
   std::string printed;
   std::array<char, 4096> buffer{};
-  for (ssize_t count = 0; (count = TEMP_FAILURE_RETRY(read(ours.number(), buffer.data(), buffer.size()))) > 0;) {
+  for (ssize_t count = 0; (count = TEMP_FAILURE_RETRY(read(output, buffer.data(), buffer.size()))) > 0;) {
     printed.append(buffer.data(), count);
   }
-  const int status = process.wait();
+  output_.first.close();
+  const int status = process_.wait();
   printed.erase(printed.find_last_not_of('\n') + 1);
   // LLVM answers a failed write with a crash report.
   if (status != 0 && printed.find("IO failure on output stream") != std::string::npos) {
     fail(Failure::system, "cannot write in the temporary folder (TMPDIR): {}", printed.substr(0, printed.find('\n')));
   }
-  if (WIFSIGNALED(status)) fail(Failure::system, "{} died: {}\n{}", command[0], strsignal(WTERMSIG(status)), printed);
+  if (WIFSIGNALED(status)) fail(Failure::system, "{} died: {}\n{}", name_, strsignal(WTERMSIG(status)), printed);
   if (status != 0) refuse("{}", printed);
+  return printed;
 }
 
 }  // namespace wafersim::ir

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -31,13 +30,16 @@ class Descriptor {
 /// The two ends of a two-way byte stream.
 std::pair<Descriptor, Descriptor> socket_pair();
 
+/// The end that reads, and the end that writes.
+std::pair<Descriptor, Descriptor> pipe_ends();
+
 class Process {
  public:
   struct Redirect {
     int ours, theirs;
   };
 
-  Process(const std::string& path, std::vector<std::string> argv, std::span<const Redirect> redirects);
+  Process(const std::string& path, std::vector<std::string> argv, std::initializer_list<Redirect> redirects);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   /// Kills the process unless it was waited for.
@@ -51,7 +53,22 @@ class Process {
   pid_t id_ = -1;
 };
 
-/// Runs a command to its end. If it fails, what it printed is the Error's message.
-void run_tool(const std::vector<std::string>& command);
+/// A compiler or linker, which starts at once. The file `gate` is empty, but ends only at `finish`. So a tool that
+/// reads it first can be started before its input exists, and loads meanwhile.
+class Tool {
+ public:
+  static constexpr const char* gate = "/dev/fd/199";
+
+  explicit Tool(const std::vector<std::string>& command);
+
+  /// Waits for its end, and returns what it printed. If it fails, that is the Error's message.
+  std::string finish();
+
+ private:
+  std::string name_;
+  std::pair<Descriptor, Descriptor> gate_ = pipe_ends();
+  std::pair<Descriptor, Descriptor> output_ = pipe_ends();
+  Process process_;
+};
 
 }  // namespace wafersim::ir

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <deque>
 #include <fstream>
 #include <sstream>
 
@@ -15,6 +17,8 @@ namespace wafersim::ir {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t files_at_once = 4;
 
 /// Beside an installed program; for other users of the library, in the build tree or where it was installed.
 fs::path find_lowering_program() {
@@ -31,12 +35,20 @@ std::string contents_of(const fs::path& path) {
   return std::move(text).str();
 }
 
+/// A path that clang takes for no option.
+std::string source_name(const fs::path& path) {
+  if (!fs::exists(path)) refuse("{}: no such file", path.string());
+  if (fs::is_directory(path)) refuse("{} is a folder, not a C file", path.string());
+  return path.string().starts_with('-') || path.string().starts_with('@') ? "." / path : path;
+}
+
 }  // namespace
 
 bool has_front_end() { return !std::string_view(CLANG).empty(); }
 
 Toolchain::Toolchain(std::span<const std::string> flags) : flags_(flags.begin(), flags.end()) {
   if (!has_front_end()) refuse("this build cannot compile C or Brook: configure it with -DWAFERSIM_LLVM=ON");
+  std::erase(flags_, "-w");  // it would silence the one warning that is needed
   std::string name = fs::temp_directory_path() / "wafersim-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail_system_call("make the folder " + name);
   folder_ = name;
@@ -48,13 +60,43 @@ Toolchain::~Toolchain() {
 }
 
 /// The user's flags override the defaults, but not the arguments.
-void Toolchain::clang(std::initializer_list<std::string> defaults, std::initializer_list<std::string> arguments) const {
-  std::vector<std::string> command{
-      CLANG, "-w", "-Qunused-arguments", "-fno-caret-diagnostics", "-ferror-limit=5", "-ffp-contract=off"};
-  command.insert(command.end(), defaults);
-  command.insert(command.end(), flags_.begin(), flags_.end());
-  command.insert(command.end(), arguments);
-  run_tool(command);
+Toolchain::Words Toolchain::clang(const Words& defaults, const Words& arguments) const {
+  Words command{CLANG, "-Qunused-arguments", "-fno-caret-diagnostics", "-ferror-limit=5", "-ffp-contract=off"};
+  // A fortified memcpy is a call of the C library, which a kernel cannot make.
+  for (const Words& words :
+       {defaults, flags_, Words{"-Wno-everything", "-Wno-error", "-U_FORTIFY_SOURCE"}, arguments}) {
+    command.insert(command.end(), words.begin(), words.end());
+  }
+  return command;
+}
+
+std::string Toolchain::module_path(std::size_t module) const { return folder_ / fmt::format("{}.bc", module); }
+
+Toolchain::Words Toolchain::compilation(const std::string& source, const char* language, std::size_t module) const {
+  Words arguments{"-c",
+                  "-emit-llvm",
+                  "-Xclang",
+                  "-disable-llvm-passes",
+                  "-fno-openmp",
+                  "-Wsource-uses-openmp",
+                  "-fno-discard-value-names",
+                  "-gline-tables-only",
+                  "-fdebug-compilation-dir=.",
+                  "-o",
+                  module_path(module),
+                  "-x",
+                  language,
+                  source};
+  const bool openmp =
+      std::ranges::any_of(flags_, [](const auto& flag) { return flag == "-fopenmp" || flag.starts_with("-fopenmp="); });
+  if (openmp) arguments.emplace_back("-D_OPENMP=201811");  // as clang 14 would
+  return clang({"-O2"}, arguments);
+}
+
+Toolchain::Words Toolchain::lowering(std::string_view kernel, const std::string& host, std::size_t modules) const {
+  Words command{find_lowering_program(), Tool::gate, std::string(kernel), folder_ / "graph", host};
+  for (std::size_t module = 0; module < modules; ++module) command.push_back(module_path(module));
+  return command;
 }
 
 std::string Toolchain::write(const std::string& name, std::string_view text) const {
@@ -68,55 +110,71 @@ std::string Toolchain::write_source(std::string_view text) const {
   return write("kernel.c", fmt::format("#line 1 \"kernel.c\"\n{}", text));
 }
 
-void Toolchain::add_file(const fs::path& path) {
-  if (!fs::exists(path)) refuse("{}: no such file", path.string());
-  if (fs::is_directory(path)) refuse("{} is a folder, not a C file", path.string());
-  const std::string source = path.string().starts_with('-') || path.string().starts_with('@') ? "." / path : path;
+void Toolchain::compile_with_pragmas(const std::string& source, std::size_t module) const {
   const std::string expanded = folder_ / "expanded.i";
-  // A fortified memcpy is a call of the C library, which a kernel cannot make.
-  clang({"-O2"}, {"-U_FORTIFY_SOURCE", "-E", "-o", expanded, "-x", "c", source});
-  const MarkedSource marked = mark_openmp_loops(contents_of(expanded));
-  for (const std::string& name : marked.private_names) private_names_ += name + ",";
-  modules_.push_back(folder_ / fmt::format("{}.bc", modules_.size()));
-  clang({"-O2"},
-        {"-c", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-openmp", "-fno-discard-value-names",
-         "-gline-tables-only", "-fdebug-compilation-dir=.", "-o", modules_.back(), write("marked.i", marked.text)});
+  Tool(clang({"-O2"}, {"-E", "-o", expanded, "-x", "c", source})).finish();
+  Tool(compilation(write("marked.i", mark_openmp_loops(contents_of(expanded))), "cpp-output", module)).finish();
 }
 
-void Toolchain::add_text(std::string_view text) {
-  flags_.emplace_back("-femit-all-decls");  // a static kernel has no caller here
-  add_file(write_source(text));
+/// `first` is at work on the first source already. clang warns of the OpenMP pragmas that it passes over.
+void Toolchain::finish_compiling(std::span<const std::string> sources, Tool& first) const {
+  std::deque<Tool> others;
+  for (std::size_t module = 0; module < sources.size(); ++module) {
+    for (std::size_t next = others.size() + 1; next < std::min(sources.size(), module + files_at_once); ++next) {
+      others.emplace_back(compilation(sources[next], "c", next));
+    }
+    const std::string warnings = (module == 0 ? first : others[module - 1]).finish();
+    if (warnings.find("#pragma omp") != std::string::npos) compile_with_pragmas(sources[module], module);
+  }
 }
 
-std::string Toolchain::preprocess(std::string_view text) const {
-  const std::string expanded = folder_ / "expanded.i";
-  clang({"-undef"}, {"-E", "-o", expanded, write_source(text)});
-  return contents_of(expanded);
-}
-
-Function Toolchain::lower(std::string_view kernel, bool for_program) {
-  const fs::path program = find_lowering_program();
-  std::vector<std::string> command{program, std::string(kernel), private_names_, folder_ / "graph",
-                                   for_program ? folder_ / "host.bc" : ""};
-  command.insert(command.end(), modules_.begin(), modules_.end());
-  run_tool(command);
+Function Toolchain::read_graph() const {
   std::ifstream graph(folder_ / "graph", std::ios::binary);
   std::uint32_t version = 0;
   transfer(graph, version);
-  if (version != transfer_version) fail(Failure::system, "{} is from another version of wafersim", program.string());
+  if (version != transfer_version) {
+    fail(Failure::system, "{} is from another version of wafersim", find_lowering_program().string());
+  }
   Function function;
   transfer(graph, function);
   check(function);
   return function;
 }
 
-Descriptor Toolchain::link() {
+std::string Toolchain::preprocess(std::string_view text) const {
+  const std::string expanded = folder_ / "expanded.i";
+  Tool(clang({"-undef"}, {"-E", "-o", expanded, write_source(text)})).finish();
+  return contents_of(expanded);
+}
+
+Function Toolchain::lower(std::string_view text, std::string_view kernel) {
+  flags_.emplace_back("-femit-all-decls");  // a static kernel has no caller here
+  const std::string source = write_source(text);
+  Tool compiler(compilation(source, "c", 0));
+  Tool lowerer(lowering(kernel, "", 1));
+  finish_compiling({&source, 1}, compiler);
+  lowerer.finish();
+  return read_graph();
+}
+
+std::pair<Function, Descriptor> Toolchain::build(std::span<const fs::path> files, std::string_view kernel) const {
+  if (files.empty()) refuse("no C file was given");
+  Words sources;
+  std::ranges::transform(files, std::back_inserter(sources), source_name);
+  const std::string host = folder_ / "host.o";
   const std::string program = folder_ / "program";
-  clang({"-O1", folder_ / "host.bc"}, {"-lm", "-o", program});
+  Tool compiler(compilation(sources[0], "c", 0));
+  Tool lowerer(lowering(kernel, host, sources.size()));
+  Tool linker(clang({host}, {"-lm", "-o", program, std::string("@") + Tool::gate}));
+  finish_compiling(sources, compiler);
+  lowerer.finish();
+  Function function = read_graph();
+  linker.finish();
+
   const std::string image = contents_of(program);
   Descriptor file(memfd_create("program", MFD_CLOEXEC));
   if (::write(file.number(), image.data(), image.size()) != std::ssize(image)) fail_system_call("load the program");
-  return file;
+  return {std::move(function), std::move(file)};
 }
 
 std::string preprocess(std::string_view text, std::span<const std::string> flags) {
@@ -124,9 +182,7 @@ std::string preprocess(std::string_view text, std::span<const std::string> flags
 }
 
 Function lower(std::string_view text, std::string_view kernel, std::span<const std::string> flags) {
-  Toolchain toolchain(flags);
-  toolchain.add_text(text);
-  return toolchain.lower(kernel, false);
+  return Toolchain(flags).lower(text, kernel);
 }
 
 }  // namespace wafersim::ir

@@ -12,6 +12,8 @@
 
 namespace wafersim::ir {
 
+/// Loading LLVM is most of the time that a small program takes. So all steps start at once, and each waits for the
+/// last.
 class Toolchain {
  public:
   /// Refuses in a build without LLVM.
@@ -20,27 +22,29 @@ class Toolchain {
   Toolchain& operator=(const Toolchain&) = delete;
   ~Toolchain();
 
-  /// Compiles a C file, or a text, to bitcode.
-  void add_file(const std::filesystem::path& path);
-  void add_text(std::string_view text);
-
   std::string preprocess(std::string_view text) const;
 
-  /// The graph of a function in what was added. With `for_program`, `link` may follow.
-  Function lower(std::string_view kernel, bool for_program);
+  /// The graph of a function in a C text.
+  Function lower(std::string_view text, std::string_view kernel);
 
-  /// The native program whose kernel calls us, as a file in memory that outlives the folder.
-  Descriptor link();
+  /// The graph of a function in C files, and the native program in which it calls us, as a file in memory.
+  std::pair<Function, Descriptor> build(std::span<const std::filesystem::path> files, std::string_view kernel) const;
 
  private:
-  void clang(std::initializer_list<std::string> defaults, std::initializer_list<std::string> arguments) const;
+  using Words = std::vector<std::string>;
+
+  Words clang(const Words& defaults, const Words& arguments) const;
+  Words compilation(const std::string& source, const char* language, std::size_t module) const;
+  Words lowering(std::string_view kernel, const std::string& host, std::size_t modules) const;
+  std::string module_path(std::size_t module) const;
+  void compile_with_pragmas(const std::string& source, std::size_t module) const;
+  void finish_compiling(std::span<const std::string> sources, Tool& first) const;
+  Function read_graph() const;
   std::string write(const std::string& name, std::string_view text) const;
   std::string write_source(std::string_view text) const;
 
-  std::vector<std::string> flags_;
+  Words flags_;
   std::filesystem::path folder_;
-  std::vector<std::string> modules_;
-  std::string private_names_;  ///< with a comma after each
 };
 
 }  // namespace wafersim::ir

@@ -10,8 +10,8 @@
 
 namespace wafersim::ir {
 
-/// Raise this when the graph's structs or opcodes change.
-constexpr std::uint32_t transfer_version = 1;
+/// Raise this when the graph's structs or opcodes change, or the lowering program's arguments.
+constexpr std::uint32_t transfer_version = 2;
 
 /// Writes `item` to an output stream, or reads it from an input stream.
 template <class Stream, class Item>

@@ -149,7 +149,7 @@ llvm::Value* expand_intrinsic(Build& build, llvm::IntrinsicInst& call) {
     case intrinsic::lrint:
     case intrinsic::llrint:
       return build.CreateFPToSI(build.CreateUnaryIntrinsic(intrinsic::rint, operand(0)), call.getType());
-    case intrinsic::powi:
+    case intrinsic::powi:  // of the optimiser's making, under -ffast-math
       return build.CreateBinaryIntrinsic(intrinsic::pow, operand(0), build.CreateSIToFP(operand(1), call.getType()));
     case intrinsic::fmuladd:  // contraction was allowed: it happens where native code would do it
       if (call.getFunction()->getFnAttribute("target-features").getValueAsString().contains("+fma")) return nullptr;
@@ -173,6 +173,10 @@ void expand_to_loops(llvm::Function& function) {
     if (auto* call = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
       expand_memory_call(build, *call);
       call->eraseFromParent();
+    } else if (auto* power = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+               power != nullptr && power->getIntrinsicID() == intrinsic::powi && scalar_type(power->getType())) {
+      replace(instruction, call_library(build, power->getType()->isFloatTy() ? "wafersim_powif" : "wafersim_powi",
+                                        {power->getArgOperand(0), power->getArgOperand(1)}));
     } else if (instruction.isIntDivRem() && instruction.getType()->getScalarSizeInBits() > 64) {
       if (instruction.getType()->getPrimitiveSizeInBits() <= 128)
         replace(instruction, expand_wide_division(build, instruction));

@@ -18,8 +18,7 @@ bool is_hint(const llvm::Function& callee) {
       "llvm.lifetime.", "llvm.dbg.",         "llvm.assume",    "llvm.experimental.noalias.",
       "llvm.prefetch",  "llvm.stackrestore", "llvm.stacksave", "llvm.invariant.",
       "llvm.sideeffect"};
-  return callee.getName() == ordered_marker ||
-         llvm::any_of(prefixes, [&](const char* prefix) { return callee.getName().startswith(prefix); });
+  return llvm::any_of(prefixes, [&](const char* prefix) { return callee.getName().startswith(prefix); });
 }
 
 bool is_wide(const llvm::Type* type) { return type->isIntegerTy() && !scalar_type(type); }
@@ -264,8 +263,8 @@ Translator::Parts Translator::call(llvm::CallInst& source) {
   if (!opcode || source.getFunctionType() != callee->getFunctionType()) {
     if (!source.getType()->isVoidTy()) fields(source.getType());  // a better reason, if there is one
     if (callee->isIntrinsic()) refuse_at(source, fmt::format("needs LLVM's '{}'", callee->getName().str()));
-    refuse_at(source, fmt::format("calls '{}': it can do no I/O, and calls only functions in the given files, "
-                                  "and those of <math.h> and <string.h>",
+    refuse_at(source, fmt::format("calls '{}': it can do no I/O, and calls only functions in the given files and "
+                                  "the library functions that docs/c-frontend.md lists",
                                   callee->getName().str()));
   }
   std::vector<Value> operands(info(*opcode).operands);

@@ -1,8 +1,8 @@
-// wafersim-lower KERNEL PRIVATE_NAMES GRAPH HOST MODULE...
-// Links the bitcode MODULEs, writes the graph of KERNEL to GRAPH and, unless HOST is empty, writes there the bitcode of
-// the program with its kernel diverted. Only mapping/ir/toolchain.cpp runs it.
+// wafersim-lower GATE KERNEL GRAPH HOST MODULE...
+// Waits for the end of the file GATE, so that it can load while clang works. Then it links the bitcode MODULEs,
+// writes the graph of KERNEL to GRAPH and, unless HOST is empty, writes there the object code of the program with its
+// kernel diverted. Only mapping/ir/toolchain.cpp runs it.
 #include <llvm/Analysis/ConstantFolding.h>
-#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
@@ -75,7 +75,17 @@ llvm::Function& find_kernel(llvm::Module& module, const std::string& name) {
   return *found.front();
 }
 
-Function lower_kernel(const llvm::Module& program, const std::string& name, llvm::StringRef private_names) {
+/// Leaves to globaldce the stand-ins for functions that the program does not name, which saves optimising them.
+void drop_unused_library(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    llvm::StringRef name = function.getName();
+    if (name.consume_front(library_prefix) && !function.isDeclaration() && module.getFunction(name) == nullptr) {
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    }
+  }
+}
+
+Function lower_kernel(const llvm::Module& program, const std::string& name) {
   const auto module = llvm::CloneModule(program);
   llvm::Function& entry = scalar_entry(find_kernel(*module, name));
   entry.setLinkage(llvm::GlobalValue::ExternalLinkage);
@@ -87,10 +97,9 @@ Function lower_kernel(const llvm::Module& program, const std::string& name, llvm
     if (function.hasAddressTaken()) function.addFnAttr(target_mark);
   }
   link_own_bitcode(*module, "library.bc");
+  drop_unused_library(*module);
   optimise(entry);
-  llvm::SmallVector<llvm::StringRef> names;
-  private_names.split(names, ',');
-  Function graph = translate(entry, names);
+  Function graph = translate(entry);
   graph.name = name;
   tidy(graph);
   return graph;
@@ -125,22 +134,24 @@ void write_host(llvm::Module& program, const Function& graph, const std::string&
   llvm::StripDebugInfo(program);
   link_own_bitcode(program, "runtime.bc");
   divert(find_kernel(program, graph.name), graph);
-  std::error_code error;
-  llvm::raw_fd_ostream file(path, error);
-  llvm::WriteBitcodeToFile(program, file);
+  write_object(program, path);
 }
 
 void run(const std::vector<std::string>& arguments) {
   if (arguments.size() < 5) refuse("wafersim-lower is a part of wafersim, and is not run by hand");
+  const std::string& kernel = arguments[1];
+  const std::string& graph_path = arguments[2];
+  const std::string& host_path = arguments[3];
   llvm::LLVMContext context;
-  const auto program = link_program(std::span(arguments).subspan(4), arguments[0], context);
-  Function graph = lower_kernel(*program, arguments[0], arguments[1]);
-  if (arguments[3].empty()) add_contents(*program, graph);
-  std::ofstream file(arguments[2], std::ios::binary);
+  std::ifstream(arguments[0]).get();
+  const auto program = link_program(std::span(arguments).subspan(4), kernel, context);
+  Function graph = lower_kernel(*program, kernel);
+  if (host_path.empty()) add_contents(*program, graph);
+  std::ofstream file(graph_path, std::ios::binary);
   transfer(file, transfer_version);
   transfer(file, graph);
-  if (!file.flush()) refuse("cannot write {}", arguments[2]);
-  if (!arguments[3].empty()) write_host(*program, graph, arguments[3]);
+  if (!file.flush()) fail(Failure::system, "cannot write {}", graph_path);
+  if (!host_path.empty()) write_host(*program, graph, host_path);
 }
 
 }  // namespace

@@ -31,18 +31,11 @@ constexpr const char* improve =
 
 constexpr const char* canonicalise = "function(instsimplify,mergereturn,loop-simplify)";
 
-void run_passes(llvm::Function& function, const char* pipeline) {
-  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMErrorRef error = LLVMRunPasses(llvm::wrap(function.getParent()), pipeline, nullptr, options);
-  LLVMDisposePassBuilderOptions(options);
-  if (error != nullptr) fail(Failure::system, "LLVM: {}", llvm::toString(llvm::unwrap(error)));
-}
-
 /// The function whose body a call runs: the program's own or library.c's. Null if there is none.
 llvm::Function* body_of(llvm::CallBase& call) {
   auto* callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand()->stripPointerCastsAndAliases());
   if (callee == nullptr || !callee->isDeclaration()) return callee;
-  return call.getModule()->getFunction(("wafersim_" + callee->getName()).str());
+  return call.getModule()->getFunction((library_prefix + callee->getName()).str());
 }
 
 /// Makes the call a direct one of `callee`, whose pointer types may differ. False if more than those do.
@@ -125,7 +118,7 @@ void describe_declarations(llvm::Module& module) {
     function.removeFnAttr(llvm::Attribute::OptimizeNone);
     const std::optional<Opcode> opcode =
         function.isDeclaration() && !function.isIntrinsic() ? opcode_of(function) : std::nullopt;
-    if (!opcode && function.getName() != ordered_marker) {
+    if (!opcode) {
       // A refusal then names printf, and not the puts that LLVM would make of it.
       if (!function.isIntrinsic()) function.addFnAttr(llvm::Attribute::NoBuiltin);
       continue;
@@ -133,7 +126,7 @@ void describe_declarations(llvm::Module& module) {
     function.setDoesNotThrow();
     function.setWillReturn();
     // Without errno LLVM would turn pow(x, 0.5) into sqrt(x), which rounds differently.
-    if (opcode && opcode != Opcode::pow) {
+    if (opcode != Opcode::pow) {
       function.setDoesNotAccessMemory();
     } else {
       function.setOnlyAccessesInaccessibleMemory();
@@ -141,12 +134,10 @@ void describe_declarations(llvm::Module& module) {
   }
 }
 
-void mark_atomics(llvm::Function& function) {
-  for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    if (!instruction.isAtomic()) continue;
-    llvm::IRBuilder<> build(&instruction);
-    build.CreateCall(function.getParent()->getOrInsertFunction(ordered_marker, build.getVoidTy()));
-  }
+/// Whether a call can go from a block that ends in an error: one that ends the program, or reports why.
+bool only_reports(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && call->use_empty() && !call->getCalledOperand()->getName().contains("longjmp");
 }
 
 /// Where control cannot go on, as after abort(), stores to `trap_address` and returns.
@@ -155,9 +146,9 @@ void return_from_dead_ends(llvm::Function& function) {
     auto* end = llvm::dyn_cast<llvm::UnreachableInst>(block.getTerminator());
     if (end == nullptr) continue;
     llvm::IRBuilder<> build(end);
-    auto* call = llvm::dyn_cast_or_null<llvm::CallInst>(end->getPrevNonDebugInstruction());
-    if (call != nullptr && call->doesNotReturn() && !call->getCalledOperand()->getName().contains("longjmp"))
-      call->eraseFromParent();
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(block)) {
+      if (only_reports(instruction)) instruction.eraseFromParent();
+    }
     llvm::Value* nowhere =
         build.CreateIntToPtr(build.getInt64(trap_address), llvm::PointerType::getUnqual(build.getInt8Ty()));
     build.CreateStore(build.getInt8(0), nowhere, true);
@@ -169,35 +160,42 @@ void return_from_dead_ends(llvm::Function& function) {
 
 }  // namespace
 
+void run_passes(llvm::Module& module, const char* pipeline, llvm::TargetMachine* machine) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef error =
+      LLVMRunPasses(llvm::wrap(&module), pipeline, reinterpret_cast<LLVMTargetMachineRef>(machine), options);
+  LLVMDisposePassBuilderOptions(options);
+  if (error != nullptr) fail(Failure::system, "LLVM: {}", llvm::toString(llvm::unwrap(error)));
+}
+
 void optimise(llvm::Function& function) {
   const std::array options{"wafersim-lower", "-scalarize-load-store", "-rotation-max-header-size=1000"};
   llvm::cl::ParseCommandLineOptions(options.size(), options.data());
   llvm::Module& module = *function.getParent();
   const bool as_written = function.getSection() == "as_written";
   describe_declarations(module);
-  run_passes(function, "globaldce,function(sroa)");
+  run_passes(module, "globaldce,function(sroa)");
   for (int round = 0;
        inline_calls(function) || round == 0 || (choose_among_targets(function) && inline_calls(function)); ++round) {
     if (round == most_rounds) refuse_at(function.front().back(), "calls itself through a function pointer");
-    run_passes(function, "globaldce");
-    if (!as_written) run_passes(function, clean_up);
+    run_passes(module, "globaldce");
+    if (!as_written) run_passes(module, clean_up);
   }
   expand_to_loops(function);
   inline_calls(function);
-  mark_atomics(function);
   for (llvm::Function& other : module) {
     if (&other != &function) other.deleteBody();
   }
   describe_declarations(module);
   if (!as_written) {
-    run_passes(function, "function(loweratomic,sroa,simplifycfg,instcombine)");
-    run_passes(function, improve);
+    run_passes(module, "function(loweratomic,sroa,simplifycfg,instcombine)");
+    run_passes(module, improve);
   }
-  run_passes(function, "function(lowerswitch)");
+  run_passes(module, "function(lowerswitch)");
   llvm::EliminateUnreachableBlocks(function);
   expand_intrinsics(function);
   return_from_dead_ends(function);
-  run_passes(function, canonicalise);
+  run_passes(module, canonicalise);
 }
 
 }  // namespace wafersim::ir::lowering

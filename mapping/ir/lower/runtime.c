@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { call_descriptor = 200 };  // as in program.cpp
+enum { call_descriptor = 200 };  // as in child.cpp
 
 __attribute__((constructor)) static void wafersim_end_with_parent(void) { prctl(PR_SET_PDEATHSIG, SIGKILL); }
 
@@ -32,6 +32,3 @@ uint64_t wafersim_call(uint64_t* words, uint64_t arguments) {
   errno = saved;
   return result;
 }
-
-// Stands for `omp atomic`, `critical` and `ordered`: see openmp.hpp.
-void wafersim_ordered(void) {}

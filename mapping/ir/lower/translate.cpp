@@ -1,5 +1,4 @@
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -45,20 +44,23 @@ void refuse_at(const llvm::Instruction& instruction, const std::string& because)
   for (const llvm::Instruction* at = &instruction; at != nullptr; at = at->getNextNode()) {
     const llvm::DILocation* place = at->getDebugLoc();
     if (place == nullptr || place->getLine() == 0) continue;
-    refuse("{}:{}: cannot take a kernel that {}", place->getFilename().str(), place->getLine(), because);
+    // The place may be in a header that the user has never seen, as for atoi.
+    const llvm::DILocation* call = place;
+    while (call->getInlinedAt() != nullptr && call->getFilename() == place->getFilename()) call = call->getInlinedAt();
+    const std::string origin = call->getFilename() == place->getFilename()
+                                   ? ""
+                                   : fmt::format(" (reached from {}:{})", call->getFilename().str(), call->getLine());
+    refuse("{}:{}: cannot take a kernel that {}{}", place->getFilename().str(), place->getLine(), because, origin);
   }
   const llvm::DISubprogram* function = instruction.getFunction()->getSubprogram();
   if (function == nullptr) refuse("cannot take a kernel that {}", because);
   refuse("{}:{}: cannot take a kernel that {}", function->getFilename().str(), function->getLine(), because);
 }
 
-Function translate(llvm::Function& function, llvm::ArrayRef<llvm::StringRef> private_names) {
-  return Translator(function, private_names).run();
-}
+Function translate(llvm::Function& function) { return Translator(function).run(); }
 
-Translator::Translator(llvm::Function& source, llvm::ArrayRef<llvm::StringRef> private_names)
+Translator::Translator(llvm::Function& source)
     : source_(source),
-      private_names_(private_names),
       layout_(source.getParent()->getDataLayout()),
       dominators_(source),
       loops_(dominators_),
@@ -139,28 +141,6 @@ void Translator::add_local(llvm::AllocaInst& local) {
   add_parameter(local, {local.getName().str(), Parameter::Kind::local, none, bits ? bits->getFixedSize() / 8 : 0});
 }
 
-/// What a pragma makes private to an iteration is shared here, so a store to any such thing cancels the mark.
-bool Translator::is_parallel(const llvm::Loop& loop) const {
-  if (!is_marked(loop) || calls(loop, ordered_marker)) return false;
-  const auto is_private = [&](const llvm::Value* object) {
-    if (!llvm::isa<llvm::GlobalValue>(object)) return llvm::isa<llvm::AllocaInst>(object);
-    if (object == heap_) return true;
-    llvm::SmallVector<llvm::StringRef> words;  // a static local is "function.name"
-    object->getName().split(words, '.');
-    return llvm::any_of(words, [&](llvm::StringRef word) { return llvm::is_contained(private_names_, word); });
-  };
-  for (const llvm::BasicBlock* block : loop.blocks()) {
-    for (const llvm::Instruction& it : *block) {
-      const auto* store = llvm::dyn_cast<llvm::StoreInst>(&it);
-      if (store == nullptr) continue;
-      llvm::SmallVector<const llvm::Value*> objects;
-      llvm::getUnderlyingObjects(store->getPointerOperand(), objects, nullptr, 0);
-      if (llvm::any_of(objects, is_private)) return false;
-    }
-  }
-  return true;
-}
-
 /// The last known place, where this one is not.
 Location Translator::locate(const llvm::DebugLoc& place) {
   if (!place || place.getLine() == 0) return build_.location;
@@ -183,7 +163,7 @@ void Translator::add_block(llvm::BasicBlock& source) {
   block.location = build_.location;
   if (loops_.isLoopHeader(&source)) {
     block.location = locate(loops_.getLoopFor(&source)->getStartLoc());
-    block.parallel = is_parallel(*loops_.getLoopFor(&source));
+    block.parallel = is_marked(*loops_.getLoopFor(&source));
   }
   if (const auto* end = llvm::dyn_cast<llvm::ReturnInst>(current_)) {
     if (end->getReturnValue() != nullptr) graph_.result = scalar(end->getReturnValue());

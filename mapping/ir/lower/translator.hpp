@@ -13,7 +13,7 @@ namespace wafersim::ir::lowering {
 
 class Translator {
  public:
-  Translator(llvm::Function& source, llvm::ArrayRef<llvm::StringRef> private_names);
+  Translator(llvm::Function& source);
   Function run() &&;
 
  private:
@@ -30,7 +30,6 @@ class Translator {
   void add_parameter(const llvm::Value& source, Parameter parameter, Type type = Type::i64);
   void add_block(llvm::BasicBlock& source);
   void connect_phis(llvm::BasicBlock& source);
-  bool is_parallel(const llvm::Loop& loop) const;
   Location locate(const llvm::DebugLoc& place);
 
   std::vector<Field> fields(llvm::Type* type) const;
@@ -52,7 +51,6 @@ class Translator {
   Parts call(llvm::CallInst& source);
 
   llvm::Function& source_;
-  llvm::ArrayRef<llvm::StringRef> private_names_;
   const llvm::DataLayout& layout_;
   llvm::DominatorTree dominators_;
   llvm::LoopInfo loops_;

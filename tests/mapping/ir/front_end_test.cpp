@@ -32,7 +32,8 @@ class FrontEnd : public ::testing::Test {
 };
 
 TEST_F(FrontEnd, EveryFeatureMatchesNativeCode) {
-  for (const char* name : {"integers", "wide_integers", "mathematics", "strings", "aggregates", "control"}) {
+  for (const char* name :
+       {"integers", "wide_integers", "mathematics", "strings", "aggregates", "control", "heap", "complex_numbers"}) {
     SCOPED_TRACE(name);
     const Program program(
         {{testing::source_path("tests/mapping/ir/data/features.c")}, "kernel", {fmt::format("-DCASE={}", name)}});
@@ -79,15 +80,16 @@ TEST_F(FrontEnd, TheProgramSeesWhatTheBackEndDid) {
 
 TEST_F(FrontEnd, FaultsAtRunTimeAreNamed) {
   const auto source = folder.write("user.c", R"(#include <assert.h>
-    #include <stdlib.h>
+    void perror(const char*), exit(int);
     int kernel(int* p, long i, int d) {
-      assert(d >= 0);
+      assert(d >= 0); if (d == 99) { perror("kernel"); exit(1); }
       return p[i] =
           12 / d; }
     int main(int argc, char** argv) {
       int x;
       switch (argv[1][0]) {
         case 'a': return kernel(&x, 0, -1);
+        case 'e': return kernel(&x, 0, 99);
         case 'd': return kernel(&x, 0, 0);
         case 'n': return kernel(0, 0, 1);
         case 'w': return kernel(&x, 1L << 45, 1);
@@ -98,6 +100,7 @@ TEST_F(FrontEnd, FaultsAtRunTimeAreNamed) {
     })");
   const std::vector<std::pair<std::string, std::string>> cases{
       {"assert", "user.c:4: the kernel fails an assertion"},
+      {"exit", "user.c:4: the kernel fails an assertion, calls abort, exit"},
       {"divide", "user.c:6: the kernel divides by zero"},
       {"null", "user.c:5: the kernel stores through a null pointer"},
       {"wild", "user.c:5: the kernel stores outside the program's memory, by way of 'p'"},
@@ -137,6 +140,7 @@ TEST_F(FrontEnd, RefusalsGiveFileAndLine) {
        "kernel.c:2: cannot take a kernel that calls 'f' recursively"},
       {"#include <stdio.h>\nvoid kernel(int n) {\n printf(\"done\\n\"); }",
        "kernel.c:3: cannot take a kernel that calls 'printf'"},
+      {"#include <stdlib.h>\nint kernel(char* s) {\n return atoi(s); }", "kernel.c:3"},
       {"int kernel(int (*f)(void)) {\n return f(); }",
        "kernel.c:2: cannot take a kernel that calls through a function pointer"},
       {"void kernel(long double* x) {\n *x *= *x; }",
@@ -150,28 +154,19 @@ TEST_F(FrontEnd, RefusalsGiveFileAndLine) {
   EXPECT_THAT([&] { compile("void kernel(void) {}"); }, ThrowsMessage<Error>(HasSubstr("no main")));
 }
 
-TEST_F(FrontEnd, OnlyLoopsThatStayIndependentAreMarked) {
-  const Function function = lower(R"(int buffer[8];
+TEST_F(FrontEnd, LoopsWithAnOpenMpPragmaAreMarked) {
+  const Function function = lower(R"(#define SIMD _Pragma("omp simd")
     void kernel(int n, int* a, int* b) {
       #pragma omp parallel for collapse(2)
       for (int i = 0; i < n; ++i)
         for (int j = 0; j < n; ++j)
           for (int k = 0; k < n; ++k) a[i * n + j] += b[k];
-      #pragma omp simd
-      for (int i = 0; i < n; ++i) a[b[i]] = i;
-      #pragma omp parallel for
-      for (int i = 0; i < n; ++i) {
-        #pragma omp atomic
-        a[b[i]] += i;
-      }
-      #pragma omp parallel for private(buffer)
-      for (int i = 0; i < n; ++i) buffer[i & 7] = i, a[i] = buffer[b[i]];
-      #pragma omp parallel for
-      for (int i = 0; i < n; ++i) { int own[8] = {0}; own[i & 7] = i, a[i] = own[b[i]]; }
-      #pragma omp parallel for reduction(+ : a[:8])
+      SIMD
+      for (int i = 0; i < n; ++i) a[b[i]] = _OPENMP;
+      #pragma omp single
       for (int i = 0; i < n; ++i) a[b[i]] += i;
     })",
-                                  "kernel");
+                                  "kernel", std::array<std::string, 4>{"-w", "-Wall", "-Werror", "-fopenmp"});
   std::vector<std::uint32_t> marked;
   for (const Loop& loop : LoopForest(function).loops) {
     EXPECT_NE(loop.preheader, none);

@@ -136,13 +136,12 @@ TEST(ControlFlow, SplittingLeavesNoCriticalEdge) {
 }
 
 TEST(OpenMp, RewritingKeepsLinesAndMarksOnlyLoops) {
-  const MarkedSource marked = mark_openmp_loops(
+  const std::string marked = mark_openmp_loops(
       "#pragma omp parallel for collapse( 2 ) private(j, row)\n# 3 \"a.c\"\n for(;;);\n#pragma omp for\n{}\n"
-      "#pragma omp simd safelen(4)\nfor(;;);\n#pragma other for\n");
-  EXPECT_EQ(marked.text,
+      "#pragma omp single\nfor(;;);\n#pragma other for\n");
+  EXPECT_EQ(marked,
             "#pragma clang loop pipeline_initiation_interval(2)\n# 3 \"a.c\"\n for(;;);\n\n{}\n\nfor(;;);\n#pragma "
             "other for\n");
-  EXPECT_THAT(marked.private_names, ElementsAre("j", "row"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Each function is run twice on the same state: through `kernel`, which is simulated, and natively. Select with
 // -DCASE=.
 #include <assert.h>
+#include <complex.h>
 #include <ctype.h>
 #include <math.h>
 #include <stdint.h>
@@ -132,6 +133,11 @@ static void mathematics(struct State* s) {
                            (uint32_t)s->u[0],
                            s->u[3]};
   memcpy(s->f + 2, singles, sizeof singles);
+  int exponent, small_exponent;
+  s->d[56] = frexp(x, &exponent) + frexp(y * 1e-310, &small_exponent);
+  s->d[57] = exponent + 100 * small_exponent + llroundf(a) + llrintf(b);
+  s->d[58] = __builtin_powi(y, (int)x % 20) + __builtin_powif(b, 7);
+  s->f[20] = modff(a, &s->f[21]) + frexpf(b, &exponent);
   const double maybe = s->u[4] & 1 ? NAN : y;
   s->u[5] = (x < maybe) | !(x <= maybe) << 1 | (y != maybe) << 2 | isnan(maybe) << 3 | islessgreater(x, maybe) << 4 |
             !islessgreater(y, maybe) << 5 | !!signbit(x) << 6 | isfinite(maybe) << 7 | !(x > maybe) << 8;
@@ -147,6 +153,9 @@ static void strings(struct State* s) {
   s->u[0] = (strcmp(copy, s->text) < 0) + 2 * (strncmp(copy + 1, s->text + 1, 1) == 0) +
             4 * (memcmp(copy, s->text, length) > 0);
   s->u[1] = strchr(copy, '-') - copy + 100 * ((char*)memchr(copy, 't', length + 5) - copy);
+  strncat(copy, "tailtain", length % 9);
+  s->u[20] = strnlen(copy, 9) + 16 * (strrchr(copy, 'a') - copy) + 4096 * strspn(copy, "?YZ");
+  s->u[21] = strcspn(copy, "_-") + 256 * (strstr(copy, "tai") - copy) + 65536 * !strstr(copy, "tailtain");
   strncpy(s->text, copy, 60);
   memmove(s->text + 3, s->text, length);
   memmove(s->u + 2, s->u + 3, (length & 15) * sizeof *s->u);
@@ -235,6 +244,34 @@ static void control(struct State* s) {
 found:
   s->u[3] = a - 2 * b;
   __atomic_fetch_add(&s->u[4], a, __ATOMIC_SEQ_CST);
+}
+
+static void heap(struct State* s) {
+  const int n = s->u[0] % 40 + 1;
+  char* name = strdup(s->text);
+  uint64_t* list = NULL;
+  for (int i = 0; i < n; ++i) (list = realloc(list, (i + 1) * sizeof *list))[i] = s->u[i];
+  for (int i = 0; i < 40; ++i) {  // far more in all than at any one time
+    volatile char *large = malloc(1 << 28), *zeros = calloc(n + i, 3);
+    s->u[i] = (large[i] = i) + zeros[n + i] + list[i % n];
+    zeros[n + i + 1] = 7;
+    free((char*)large), free((char*)zeros);
+  }
+  void *volatile line = aligned_alloc(64, 64), *page;
+  s->u[40] = posix_memalign(&page, 8192, n) + (uintptr_t)line % 64 + (uintptr_t)page % 8192 + strlen(name);
+  free(name), free(line), free(list), free(page), free(NULL);
+}
+
+static void complex_numbers(struct State* s) {
+  const double parts[] = {s->d[0], s->d[1], 0, INFINITY, NAN, -1e200, -INFINITY, 1e30};
+  for (int i = 0; i < 16; ++i) {
+    const uint64_t pick = s->u[i];
+    const double complex z = __builtin_complex(parts[pick & 7], parts[pick >> 3 & 7]);
+    const double complex w = __builtin_complex(parts[pick >> 6 & 7], parts[pick >> 9 & 7]);
+    const double complex wide = z * w, narrow = (float complex)z * (float complex)w;
+    const double results[] = {creal(wide), cimag(wide), creal(narrow) + cabs(z), cimag(narrow) + cargf(w)};
+    for (int j = 0; j < 4; ++j) s->d[4 * i + j] = isnan(results[j]) ? 5 : results[j];
+  }
 }
 
 void kernel(struct State* s) { CASE(s); }
