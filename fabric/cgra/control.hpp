@@ -18,7 +18,12 @@ class ConfigurationBuffers {
  public:
   ConfigurationBuffers(std::size_t configurations, Cycle load_cycles)
       : follower_(configurations), load_cycles_(load_cycles) {
+    clear();
+  }
+
+  void clear() {
     std::iota(follower_.begin(), follower_.end(), 1);
+    active_ = spare_ = empty;
   }
 
   /// The first cycle in which a configuration can run, if it is chosen, and the array is free, in cycle `now`.

@@ -1,7 +1,7 @@
 #include "fabric/cgra/tiling.hpp"
 
 #include <algorithm>
-#include <memory>
+#include <array>
 
 #include "engine/calendar.hpp"
 
@@ -109,17 +109,11 @@ Cycle Tiling::train_cycles(std::int64_t flits) const {
   return (flits - 1) / link_depth * std::max(link_depth, 2 * link_latency) + (flits - 1) % link_depth;
 }
 
-engine::RunCost relay(const Tiling& tiling, Crew crew, Flow flow, std::span<Cycle> times, const engine::Host& host) {
-  const int threads = crew.parts / host.ranks.size();
-  const int first = host.ranks.rank() * threads;
-  std::vector<std::unique_ptr<Relay>> relays;
-  std::vector<engine::Part*> parts;
-  for (int part = first; part < first + threads; ++part) {
-    const auto own = times.subspan(crew.first(part) - crew.first(first), crew.first(part + 1) - crew.first(part));
-    parts.push_back(relays.emplace_back(std::make_unique<Relay>(tiling, crew, flow, part, own)).get());
-  }
+engine::RunCost relay(const Tiling& tiling, std::int64_t arrays, Flow flow, std::span<Cycle> times,
+                      const engine::Ranks& ranks) {
+  Relay part(tiling, {arrays, ranks.size()}, flow, ranks.rank(), times);
   const Cycle lookahead = std::min(tiling.shape.width, tiling.shape.height) * tiling.link_latency;
-  return engine::run(parts, lookahead, {host.ranks, host.threads});
+  return engine::run(std::array<engine::Part*, 1>{&part}, lookahead, {ranks});
 }
 
 }  // namespace wafersim::fabric::cgra

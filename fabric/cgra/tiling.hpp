@@ -44,7 +44,8 @@ enum class Flow : std::uint8_t { outward, inward };
 
 /// Passes a message along the tree, on the engine. An array sends it on once it has heard from all before it in the
 /// flow, and no earlier than its entry in `times`, which becomes the cycle in which it did. `times` holds this rank's
-/// arrays. Collective, with the same number of parts on each rank.
-engine::RunCost relay(const Tiling& tiling, Crew crew, Flow flow, std::span<Cycle> times, const engine::Host& host);
+/// even run of the first `arrays`. Collective. It takes one host thread, since a window holds only a few events.
+engine::RunCost relay(const Tiling& tiling, std::int64_t arrays, Flow flow, std::span<Cycle> times,
+                      const engine::Ranks& ranks);
 
 }  // namespace wafersim::fabric::cgra

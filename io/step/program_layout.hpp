@@ -61,6 +61,9 @@ void describe(auto& key, Is<step::Counter> auto& it) {
   key("bound", it.bound);
   key("bound_first", it.bound_first, false);
   key("when", it.when, true);
+  key("start_slopes", it.start_slopes, step::Slopes{});
+  key("bound_slopes", it.bound_slopes, step::Slopes{});
+  key("guarded", it.guarded, false);
 }
 
 void describe(auto& key, Is<step::Repeat> auto& it) {
@@ -91,6 +94,7 @@ void describe(auto& key, Is<step::Induction> auto& it) {
   key("step", it.step);
   key("type", it.type);
   key("dimension", it.dimension);
+  key("start_slopes", it.start_slopes, step::Slopes{});
 }
 
 void describe(auto& key, Is<step::Footprint> auto& it) {
@@ -117,6 +121,7 @@ void describe(auto& key, Is<step::Program> auto& it) {
   key("handshakes", it.handshakes);
   key("arguments", it.facts.arguments);
   key("objects", it.facts.objects);
+  key("independent", it.facts.independent);
   key("shared_registers", it.shared_registers);
   key("own_registers", it.own_registers);
   key("start", it.start);

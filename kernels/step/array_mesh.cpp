@@ -14,12 +14,16 @@ using fabric::cgra::Flow;
 
 /// A host thread pays off from about this many basic blocks of a call.
 constexpr std::int64_t blocks_per_host_thread = 200'000;
+/// The counters of so many are not worth asking the host for its free memory.
+constexpr std::int64_t few_arrays = 4096;
+
+double bytes_per_array(const Array& array) { return sizeof(PeCounters) * static_cast<double>(array.shape.size()); }
 
 /// A start message is a flit that names the fork and the shared registers, each a flit of two words.
 std::int64_t start_flits(const Program& program) { return 1 + program.shared_registers; }
 
 std::int64_t first_thread(std::int64_t array, const Threads& threads, Crew crew) {
-  return array * (threads.total / crew.arrays) + std::min(array, threads.total % crew.arrays);
+  return array * (threads.total() / crew.arrays) + std::min(array, threads.total() % crew.arrays);
 }
 
 /// A thread may redo each configuration for every block that the host ran, but no more.
@@ -55,7 +59,9 @@ void ArrayMesh::add(Program program) {
 }
 
 std::span<PeCounters> ArrayMesh::counters_of(std::int64_t array) {
-  return counters_.try_emplace(array, array_.shape.size()).first->second;
+  if (std::ssize(counters_) <= array) counters_.resize(array + 1);
+  counters_[array].resize(array_.shape.size());
+  return counters_[array];
 }
 
 Bits ArrayMesh::run(const Call& call) {
@@ -69,11 +75,11 @@ Bits ArrayMesh::run(const Call& call) {
   Target target = core.run_alone(core.follow(program.start, call.parameters), call.memory);
   while (target.kind == Target::Kind::fork) {
     const Threads threads = core.count_threads(target.index);
-    most_threads_ = std::max(most_threads_, threads.total);
-    if (std::min(arrays(), threads.total) == 1) {
-      core.run_threads(threads, 0, threads.total, call.memory);
+    most_threads_ = std::max(most_threads_, threads.total());
+    if (std::min(arrays(), threads.total()) == 1) {
+      core.run_threads(threads, 0, threads.total(), call.memory);
     } else {
-      const auto work = std::min<std::int64_t>(call.inspection.blocks, 64 * threads.total);
+      const auto work = std::min<std::int64_t>(call.inspection.blocks, 64 * threads.total());
       share_out({call.program, ++serial_, core.now, budget, work}, threads, call, core);
     }
     target = core.run_alone(core.follow(program.forks[target.index].next, core.shared), call.memory);
@@ -89,14 +95,12 @@ void ArrayMesh::share_out(const Task& task, const Threads& threads, const Call& 
     engine::pack(order, programs_.size());
     for (; programs_sent_ < programs_.size(); ++programs_sent_) pack_program(order, programs_[programs_sent_].program);
     engine::pack(order, task);
-    engine::pack(order, threads.fork);
-    engine::pack(order, threads.total);
-    pack_list(order, threads.counts);
+    pack_threads(order, threads);
     pack_list(order, first.shared);
     options_.host.ranks.broadcast(order);
   }
   first.now = take_share(task, threads, first.shared, &call, &first);
-  auto& [words, forks] = messages_[std::min(arrays(), threads.total)];
+  auto& [words, forks] = messages_[std::min(arrays(), threads.total())];
   words += 2 * start_flits(programs_[task.program].program);
   ++forks;
 }
@@ -109,9 +113,8 @@ void ArrayMesh::serve() {
     engine::Unpacker reader(order);
     for (const auto count = reader.read<std::size_t>(); programs_.size() < count;) add(read_program(reader));
     const auto task = reader.read<Task>();
-    Threads threads{reader.read<std::uint32_t>(), {}, reader.read<std::int64_t>()};
+    const Threads threads = read_threads(reader);
     std::vector<Bits> shared;
-    read_list(reader, threads.counts);
     read_list(reader, shared);
     take_share(task, threads, shared, nullptr, nullptr);
   }
@@ -124,7 +127,11 @@ engine::Bytes ArrayMesh::deal_pages(const Threads& threads, Crew crew, const Cal
   std::vector<engine::Bytes> out(1);
   if (call != nullptr) {
     const Fork& fork = programs_[call->program].program.forks[threads.fork];
-    const std::int64_t inner = threads.total / threads.counts[0];
+    const auto first_index = [&](std::int64_t thread) {
+      Indices at;
+      threads.locate(thread, at);
+      return at.front();
+    };
     const auto start = [&](int rank) {
       return first_thread(crew.first(rank * (crew.parts / ranks.size())), threads, crew);
     };
@@ -134,8 +141,8 @@ engine::Bytes ArrayMesh::deal_pages(const Threads& threads, Crew crew, const Cal
       peers.push_back(rank);
       out.emplace_back();
       if (start(rank) == start(rank + 1)) continue;
-      const auto pages =
-          pages_in_reach(fork, start(rank) / inner, (start(rank + 1) - 1) / inner, call->parameters, call->inspection);
+      const auto pages = pages_in_reach(fork, first_index(start(rank)), first_index(start(rank + 1) - 1),
+                                        call->parameters, call->inspection);
       out.back() = pack_pages(pages, call->memory);
     }
   }
@@ -151,7 +158,7 @@ Cycle ArrayMesh::take_share(const Task& task, const Threads& threads, const std:
   const engine::Host& host = options_.host;
   const Executable& executable = programs_[task.program];
   const int host_threads = host.threads_for(task.work / blocks_per_host_thread);
-  const Crew crew{std::min(arrays(), threads.total), host_threads * host.ranks.size()};
+  const Crew crew{std::min(arrays(), threads.total()), host_threads * host.ranks.size()};
   const int first_part = host.ranks.rank() * host_threads;
   const std::int64_t first_array = crew.first(first_part);
   result_.threads = std::max(result_.threads, host_threads);
@@ -167,34 +174,32 @@ Cycle ArrayMesh::take_share(const Task& task, const Threads& threads, const std:
   }
 
   std::vector<Cycle> times(crew.first(first_part + host_threads) - first_array, task.start);
-  for (std::size_t i = 0; i < times.size(); ++i) counters_of(first_array + static_cast<std::int64_t>(i));
-  add_cost(result_.cost, relay(tiling_, crew, Flow::outward, times, host));
+  if (const std::int64_t more = crew.arrays - std::ssize(counters_); more > 0) {
+    if (more > few_arrays)
+      engine::require_memory(bytes_per_array(array_) * static_cast<double>(more), "the arrays that these threads take");
+    counters_.resize(crew.arrays);
+  }
+  add_cost(result_.cost, relay(tiling_, crew.arrays, Flow::outward, times, host.ranks));
   std::vector<engine::Bytes> stores(host_threads);
   std::vector<fabric::Activity> activities(host_threads);
   engine::on_each_thread(host_threads, [&](int thread) {
     ir::Memory copy(source);
     ir::Memory& memory = call != nullptr && host_threads == 1 ? call->memory : copy;
+    Ledger ledger(executable, options_.details ? &activities[thread] : nullptr, nullptr);
+    Core other(executable, array_, ledger, {seed_, 0}, 0);
+    other.shared = shared;
     for (auto array = crew.first(first_part + thread); array < crew.first(first_part + thread + 1); ++array) {
       Cycle& time = times[array - first_array];
-      const auto run_on = [&](Core& core) {
-        core.run_threads(threads, first_thread(array, threads, crew), first_thread(array + 1, threads, crew), memory);
-        time = core.now;
-      };
-      if (array == 0) {
-        run_on(*first);
-        continue;
-      }
-      Ledger ledger(executable, options_.details ? &activities[thread] : nullptr, nullptr);
-      Core core(executable, array_, ledger, {seed_, task.serial + (static_cast<std::uint64_t>(array) << 36U)},
-                task.budget);
-      core.shared = shared;
-      core.now = time + tiling_.train_cycles(start_flits(executable.program));
-      run_on(core);
-      ledger.settle(counters_.at(array));
+      other.restart({seed_, task.serial + (static_cast<std::uint64_t>(array) << 36U)}, task.budget);
+      other.now = time + tiling_.train_cycles(start_flits(executable.program));
+      Core& core = array == 0 ? *first : other;
+      core.run_threads(threads, first_thread(array, threads, crew), first_thread(array + 1, threads, crew), memory);
+      time = core.now;
+      ledger.settle(counters_of(array));
     }
     pack_stores(stores[thread], copy);
   });
-  add_cost(result_.cost, relay(tiling_, crew, Flow::inward, times, host));
+  add_cost(result_.cost, relay(tiling_, crew.arrays, Flow::inward, times, host.ranks));
 
   engine::Bytes stored;
   for (int thread = 0; thread < host_threads; ++thread) {
@@ -210,9 +215,10 @@ void ArrayMesh::collect() {
   const engine::Ranks& ranks = options_.host.ranks;
   engine::Bytes mine;
   if (!ranks.is_root()) {
-    for (const auto& [array, pes] : std::exchange(counters_, {})) {
+    for (std::int64_t array = 0; array < std::ssize(counters_); ++array) {
+      if (counters_[array].empty()) continue;
       engine::pack(mine, array);
-      engine::pack_all<PeCounters>(mine, pes);
+      engine::pack_all<PeCounters>(mine, std::exchange(counters_[array], {}));
     }
   }
   for (const engine::Bytes& bytes : ranks.gather(std::move(mine))) {
@@ -227,7 +233,7 @@ void ArrayMesh::collect() {
     }
   }
   if (!options_.details) return;
-  for (const auto& [array, pes] : counters_) {
+  for (const std::vector<PeCounters>& pes : counters_) {
     for (const PeCounters& pe : pes) result_.activity.add(fabric::CoreState::starved, 0, pe.finish);
   }
   ranks.greatest({&now_, 1});
@@ -262,7 +268,8 @@ fabric::Result ArrayMesh::finish() {
   collect();
   count_messages();
   if (options_.details) result_.pes.resize(tiling_.mesh.size());
-  for (auto& [array, pes] : counters_) {
+  for (std::int64_t array = 0; array < std::ssize(counters_); ++array) {
+    std::vector<PeCounters>& pes = counters_[array];
     for (std::int64_t i = 0; i < std::ssize(pes); ++i) {
       pes[i].starved = pes[i].finish - pes[i].active - pes[i].backpressure;
       const std::int64_t index = tiling_.mesh.index(tiling_.locate(array, array_.shape.at(i)));

@@ -69,7 +69,7 @@ class ArrayMesh {
   Cycle now_ = 0;
   std::uint64_t serial_ = 0;  ///< of calls and forks, for their streams of jitter
   std::int64_t most_threads_ = 1;
-  std::map<std::int64_t, std::vector<fabric::PeCounters>> counters_;  ///< by array, for those that worked on this rank
+  std::vector<std::vector<fabric::PeCounters>> counters_;  ///< by array; empty unless it worked on this rank
   std::map<std::int64_t, std::pair<std::int64_t, std::int64_t>> messages_;  ///< by arrays used: words out, and forks
   std::deque<Timeline> timelines_;
   fabric::Result result_;

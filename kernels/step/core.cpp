@@ -11,10 +11,6 @@
 namespace wafersim::step {
 namespace {
 
-Bits read(const Operand& operand, std::span<const Bits> registers) {
-  return operand.kind == Operand::Kind::reg ? registers[operand.value] : operand.value;
-}
-
 /// Takes the first branch that applies, and makes its writes.
 const Branch& leave_by(const Image& image, const Bits* frame, Bits* registers) {
   const Branch* branch = image.branches.data();
@@ -39,6 +35,12 @@ Core::Core(const Executable& executable, const Array& array, Ledger& ledger, spa
       own_(executable.program.own_registers),
       ready_(1) {}
 
+void Core::restart(sparse::Random jitter, std::int64_t budget) {
+  jitter_ = jitter;
+  budget_ = budget;
+  buffers_.clear();
+}
+
 Target Core::follow(const Exit& exit, std::span<const Bits> sources) {
   spend(1);
   frames_.clear();
@@ -52,27 +54,10 @@ void Core::spend(std::int64_t passes) {
   if (budget_ < 0) astray("it runs on long after the kernel should have returned");
 }
 
-std::int64_t Core::trips(const Counter& counter) const {
-  const Bits bound = read(counter.bound, shared);
-  Bits next = static_cast<Bits>(to_signed(read(counter.start, shared), counter.type)) + counter.offset;
-  std::int64_t count = 1;
-  for (; count <= budget_; ++count, next += counter.step) {
-    const Bits tested = truncate(next, counter.compare.from);
-    const Bits holds =
-        counter.bound_first ? evaluate(counter.compare, bound, tested) : evaluate(counter.compare, tested, bound);
-    if ((holds != 0) != counter.when) break;
-  }
-  return count;
-}
-
 Threads Core::count_threads(std::uint32_t fork) const {
-  Threads threads{fork};
-  for (const Counter& counter : executable_.program.forks[fork].dimensions) {
-    threads.counts.push_back(trips(counter));
-    if (threads.counts.back() > budget_ / threads.total) astray("it starts more threads than the loop has iterations");
-    threads.total *= threads.counts.back();
-  }
-  return threads;
+  std::optional<Threads> threads = Threads::count(executable_.program, fork, shared, budget_);
+  if (!threads) astray("it starts more threads than the loop has iterations");
+  return std::move(*threads);
 }
 
 void Core::fill_frame(const Image& image, Bits* frame) const {
@@ -143,7 +128,9 @@ Target Core::run_modulo(std::uint32_t configuration, ir::Memory& memory) {
   const Configuration& block = executable_.program.configurations[configuration];
   Ledger::Entry& entry = ledger_.open(configuration);
   const bool tested = block.repeat && !block.repeat->counter;
-  std::int64_t iterations = !block.repeat ? 1 : tested ? budget_ + 1 : trips(*block.repeat->counter);
+  std::int64_t iterations = !block.repeat ? 1
+                            : tested      ? budget_ + 1
+                                          : trips(*block.repeat->counter, shared, {}, budget_);
 
   // Each iteration in flight has a frame, and so has the one before them.
   const std::int64_t stages = image.length / block.contexts + 1;
@@ -194,19 +181,15 @@ void Core::start_threads(const Threads& threads, std::int64_t first, std::uint32
   const Fork& fork = program.forks[threads.fork];
   own_.resize(std::size_t{count} * program.own_registers);
   ready_.assign(count, now);
-  for (const Induction& induction : fork.inductions) {
-    std::int64_t inner = 1;
-    for (std::size_t i = induction.dimension + 1; i < threads.counts.size(); ++i) inner *= threads.counts[i];
-    const Bits start = read(induction.start, shared);
-    const std::int64_t extent = threads.counts[induction.dimension];
-    std::int64_t index = first / inner % extent;
-    std::int64_t within = first % inner;
-    for (std::size_t thread = 0; thread < count; ++thread) {
-      own_[thread * program.own_registers + induction.to - program.shared_registers] =
-          truncate(start + static_cast<Bits>(index) * induction.step, induction.type);
-      if (++within < inner) continue;
-      within = 0;
-      if (++index == extent) index = 0;
+  for (std::int64_t thread = 0, run = 0; thread < count; thread += run) {
+    run = std::min(count - thread, threads.locate(first + thread, at_));
+    for (const Induction& induction : fork.inductions) {
+      const Bits step = induction.dimension + 1 == at_.size() ? induction.step : 0;
+      Bits value = read(induction.start, shared, induction.start_slopes, at_) +
+                   static_cast<Bits>(at_[induction.dimension]) * induction.step;
+      for (std::int64_t i = thread; i < thread + run; ++i, value += step) {
+        own_[i * program.own_registers + induction.to - program.shared_registers] = truncate(value, induction.type);
+      }
     }
   }
   queues_.resize(executable_.ranks.size());
@@ -218,26 +201,24 @@ void Core::run_threads(const Threads& threads, std::int64_t first, std::int64_t 
   const Program& program = executable_.program;
   const std::int64_t room = (array_.registers - program.shared_registers) / std::max(1U, program.own_registers);
   const std::int64_t capacity = std::clamp<std::int64_t>(room, 1, array_.threads);
-  std::vector<std::uint32_t> waiting;  // the queues that hold threads
-  std::vector<std::uint32_t> passing;
   const auto enqueue = [&](std::uint32_t thread, const Branch& branch) {
     if (branch.target.kind == Target::Kind::join) return;
     if (branch.target.kind != Target::Kind::configuration) astray("a thread forks, or returns");
-    if (queues_[branch.queue].empty()) waiting.push_back(branch.queue);
+    if (queues_[branch.queue].empty()) waiting_.push_back(branch.queue);
     queues_[branch.queue].push_back(thread);
   };
   for (std::int64_t batches = (last - first + capacity - 1) / capacity; batches > 0; --batches) {
     const std::int64_t count = (last - first) / batches;
     start_threads(threads, first, count);
     first += count;
-    for (waiting = {2 * program.forks[threads.fork].entry}; !waiting.empty(); passing.clear()) {
+    for (waiting_ = {2 * program.forks[threads.fork].entry}; !waiting_.empty(); passing_.clear()) {
       const auto next =
-          std::ranges::min_element(waiting, {}, [&](std::uint32_t queue) { return executable_.ranks[queue]; });
+          std::ranges::min_element(waiting_, {}, [&](std::uint32_t queue) { return executable_.ranks[queue]; });
       const std::uint32_t queue = *next;
-      waiting.erase(next);
-      passing.swap(queues_[queue]);
-      if (!std::ranges::is_sorted(passing)) std::ranges::sort(passing);
-      stream(queue / 2, passing, memory, enqueue);
+      waiting_.erase(next);
+      passing_.swap(queues_[queue]);
+      if (!std::ranges::is_sorted(passing_)) std::ranges::sort(passing_);
+      stream(queue / 2, passing_, memory, enqueue);
     }
   }
   ready_.assign(1, now);

@@ -4,23 +4,20 @@
 
 #include "fabric/cgra/control.hpp"
 #include "kernels/step/ledger.hpp"
+#include "kernels/step/threads.hpp"
 #include "mapping/ir/memory.hpp"
 #include "mapping/sparse/random.hpp"
 
 namespace wafersim::step {
-
-/// The threads of a fork, numbered in the order of the loops' iterations.
-struct Threads {
-  std::uint32_t fork = 0;
-  std::vector<std::int64_t> counts;  ///< by dimension
-  std::int64_t total = 1;
-};
 
 class Core {
  public:
   /// `jitter` draws the loads' latencies. A run of more than `budget` threads through configurations has gone astray,
   /// as only a corrupted program can, and fails.
   Core(const Executable& executable, const Array& array, Ledger& ledger, sparse::Random jitter, std::int64_t budget);
+
+  /// Makes it another array, whose configuration buffers are empty.
+  void restart(sparse::Random jitter, std::int64_t budget);
 
   /// Makes an exit's writes, from `sources` to the shared registers, and returns its target.
   Target follow(const Exit& exit, std::span<const Bits> sources);
@@ -37,7 +34,6 @@ class Core {
   std::vector<Bits> shared;
 
  private:
-  std::int64_t trips(const Counter& counter) const;
   void start_threads(const Threads& threads, std::int64_t first, std::uint32_t count);
   void spend(std::int64_t passes);
   void fill_frame(const Image& image, Bits* frame) const;
@@ -60,6 +56,9 @@ class Core {
   std::vector<Cycle> ready_;  ///< by thread: when its loads have all returned
   std::vector<Bits> frames_;
   std::vector<std::vector<std::uint32_t>> queues_;
+  std::vector<std::uint32_t> waiting_;  ///< the queues that hold threads
+  std::vector<std::uint32_t> passing_;
+  Indices at_;
 };
 
 }  // namespace wafersim::step

@@ -11,6 +11,8 @@ namespace {
 /// Past this many variants, only a call long enough to repay the compiler gets one for its own arguments.
 constexpr std::size_t free_variants = 4;
 constexpr std::uint64_t long_call_blocks = 100'000;
+/// Past this many, a short call with new overlaps gets the one that assumes nothing.
+constexpr std::size_t many_variants = 16;
 
 }  // namespace
 
@@ -23,8 +25,10 @@ Kernel::Kernel(ir::Function function, const fabric::Machine& machine, Options op
 Call Kernel::prepare(std::span<const Bits> parameters, ir::Memory& memory) {
   inspection_ = inspector_.inspect(parameters, memory, arrays_.ships_pages());
   Facts& facts = inspection_.facts;
-  if (variants_.size() >= free_variants && inspection_.blocks < long_call_blocks && !variant_for_.contains(facts)) {
-    facts.arguments.clear();
+  const auto is_short_and_new = [&] { return inspection_.blocks < long_call_blocks && !variant_for_.contains(facts); };
+  if (variants_.size() >= free_variants && is_short_and_new()) facts.arguments.clear();
+  if (variants_.size() >= many_variants && is_short_and_new() && find_given(facts) == nullptr) {
+    inspection_.assume_nothing();
   }
   if (!variant_for_.contains(facts)) {
     const Array& array = arrays_.array();
@@ -42,11 +46,20 @@ Call Kernel::prepare(std::span<const Bits> parameters, ir::Memory& memory) {
   return {variant_for_.at(facts), parameters, inspection_, memory};
 }
 
+const Program* Kernel::find_given(const Facts& facts) const {
+  const Program* found = nullptr;
+  for (const Program& program : options_.programs) {
+    const bool serves = program.kernel == function_.name && program.facts.arguments == facts.arguments &&
+                        program.facts.objects == facts.objects &&
+                        std::ranges::includes(facts.independent, program.facts.independent);
+    if (serves && (found == nullptr || program.facts == facts)) found = &program;
+  }
+  return found;
+}
+
 Program Kernel::given_program(const Facts& facts) const {
-  const auto found = std::ranges::find_if(options_.programs, [&](const Program& program) {
-    return program.kernel == function_.name && program.facts == facts;
-  });
-  if (found == options_.programs.end()) {
+  const Program* found = find_given(facts);
+  if (found == nullptr) {
     refuse("the given configurations were not made for this call of {}: its source, arguments or overlaps differ",
            function_.name);
   }

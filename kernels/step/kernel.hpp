@@ -46,6 +46,7 @@ class Kernel {
   fabric::Result finish() { return arrays_.finish(); }
 
  private:
+  const Program* find_given(const Facts& facts) const;
   Program given_program(const Facts& facts) const;
 
   ir::Function function_;

@@ -13,8 +13,10 @@ Ledger::Entry& Ledger::open(std::uint32_t configuration) {
   Entry& entry = entries_[configuration];
   if (entry.threads == 0) {
     const Image& image = executable_.images[configuration];
-    entry.blocked.resize(image.pipeline ? image.pipeline->size() : 0);
-    entry.skipped.resize(image.steps.size());
+    entry.blocked.assign(image.pipeline ? image.pipeline->size() : 0, 0);
+    entry.skipped.assign(image.steps.size(), 0);
+    entry.blocked_so_far = 0;
+    opened_.push_back(configuration);
   }
   return entry;
 }
@@ -39,11 +41,10 @@ void Ledger::close(const Launch& launch) {
   sums.held.add(fabric::CoreState::active, launch.start, launch.end);
 }
 
-void Ledger::settle(std::span<fabric::PeCounters> pes) const {
+void Ledger::settle(std::span<fabric::PeCounters> pes) {
   const Program& program = executable_.program;
-  for (std::size_t index = 0; index < entries_.size(); ++index) {
-    const Entry& entry = entries_[index];
-    if (entry.threads == 0) continue;
+  for (const std::uint32_t index : opened_) {
+    Entry& entry = entries_[index];
     const Configuration& block = program.configurations[index];
     const Image& image = executable_.images[index];
     for (std::size_t i = 0; i < block.ops.size(); ++i) {
@@ -61,7 +62,9 @@ void Ledger::settle(std::span<fabric::PeCounters> pes) const {
       const Switch& it = block.switches[i];
       pes[program.shape.index(it.at)].link_words[fabric::index(it.side)] += image.words[i] * entry.threads;
     }
+    entry.threads = 0;
   }
+  opened_.clear();
 }
 
 }  // namespace wafersim::step

@@ -45,13 +45,15 @@ class Ledger {
   void close(const Launch& launch);
 
   /// Adds to the counters of an array's PEs, all but `starved`. A PE finishes with the last configuration that uses it.
-  void settle(std::span<fabric::PeCounters> pes) const;
+  /// The ledger is then empty.
+  void settle(std::span<fabric::PeCounters> pes);
 
  private:
   const Executable& executable_;
   fabric::Activity* activity_;
   Timeline* timeline_;
   std::vector<Entry> entries_;
+  std::vector<std::uint32_t> opened_;
 };
 
 }  // namespace wafersim::step

@@ -64,6 +64,19 @@ Program read_program(engine::Unpacker& reader) {
   return program;
 }
 
+void pack_threads(engine::Bytes& bytes, const Threads& threads) {
+  engine::pack(bytes, threads.fork);
+  engine::pack(bytes, threads.firsts.size());
+  for (const auto& firsts : threads.firsts) pack_list(bytes, firsts);
+}
+
+Threads read_threads(engine::Unpacker& reader) {
+  Threads threads{reader.read<std::uint32_t>()};
+  threads.firsts.resize(reader.read<std::size_t>());
+  for (auto& firsts : threads.firsts) read_list(reader, firsts);
+  return threads;
+}
+
 std::set<ir::Address> pages_in_reach(const Fork& fork, std::int64_t first, std::int64_t last,
                                      std::span<const Bits> parameters, const Inspection& inspection) {
   std::set<ir::Address> pages;

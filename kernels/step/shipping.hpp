@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/bytes.hpp"
+#include "kernels/step/threads.hpp"
 #include "mapping/step/inspection.hpp"
 
 namespace wafersim::step {
@@ -21,6 +22,9 @@ void read_list(engine::Unpacker& reader, std::vector<T>& items) {
 /// Packs what threads need of a program.
 void pack_program(engine::Bytes& bytes, const Program& program);
 Program read_program(engine::Unpacker& reader);
+
+void pack_threads(engine::Bytes& bytes, const Threads& threads);
+Threads read_threads(engine::Unpacker& reader);
 
 /// Of the pages that the call touches, those within reach of a fork's threads whose first index is `first` to `last`.
 std::set<ir::Address> pages_in_reach(const Fork& fork, std::int64_t first, std::int64_t last,

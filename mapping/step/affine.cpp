@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "mapping/ir/rewriting.hpp"
 #include "mapping/step/induction.hpp"
-#include "mapping/step/simplify.hpp"
 
 namespace wafersim::step {
 namespace {
@@ -14,6 +14,10 @@ using ir::Value;
 
 /// No simulated loop runs this often, and no useful coefficient is this large.
 constexpr std::int64_t vast = std::int64_t{1} << 44;
+/// A longer sum is no address or bound, and would make a long block cost quadratic time.
+constexpr std::size_t most_terms = 32;
+/// In dominators: a branch further above an access says nothing useful of it.
+constexpr int furthest_branch = 64;
 
 Range range_of_type(ir::Type type) {
   const long double half = std::ldexp(1.0L, static_cast<int>(width(type)) - 1);
@@ -45,7 +49,8 @@ Affine::Affine(const ir::Function& function, const ir::LoopForest& forest)
       dominators_(function),
       forms_(function.values.size()),
       ranges_(function.values.size() + forest.loops.size(), {0, vast}),
-      loop_bounds_(forest.loops.size()) {
+      loop_bounds_(forest.loops.size()),
+      rooms_(forest.loops.size()) {
   for (Value value = 0; value < function.values.size(); ++value) {
     const ir::Instruction& it = function[value];
     forms_[value] = is_constant(it) ? Linear{to_signed(it.immediate, it.type())} : opaque(value);
@@ -78,7 +83,7 @@ Linear Affine::opaque(Value value) {
 }
 
 Linear Affine::settle(Value value, std::optional<Linear> form) {
-  if (!form) return forms_[value];
+  if (!form || form->terms.size() > most_terms) return forms_[value];
   form->exact |= fits(*form, function_[value].type());
   return *form;
 }
@@ -180,6 +185,7 @@ void Affine::bound_loop(std::uint32_t loop) {
   const std::optional<Linear> left = combine(room, count, -std::abs(step));
   if (!left) return clause.clear();
   clause.push_back(*left);
+  if (width(type) >= 32) rooms_[loop] = room;
   ranges_[iteration(loop)].high = std::clamp<long double>(std::floor(range(*room).high / std::abs(step)), 0, vast);
 }
 
@@ -208,7 +214,7 @@ std::vector<Clause> Affine::context(ir::BlockId block) const {
   for (auto loop = forest_.innermost[block]; loop != ir::none; loop = forest_.loops[loop].parent) {
     if (!loop_bounds_[loop].empty()) clauses.push_back(loop_bounds_[loop]);
   }
-  for (; block != ir::none; block = dominators_.parent(block)) {
+  for (int above = 0; block != ir::none && above < furthest_branch; block = dominators_.parent(block), ++above) {
     if (function_.blocks[block].predecessors.size() != 1) continue;
     const ir::Block& branch = function_.blocks[function_.blocks[block].predecessors[0]];
     if (branch.condition == ir::none || function_[branch.condition].operands.size() != 2) continue;
@@ -217,6 +223,20 @@ std::vector<Clause> Affine::context(ir::BlockId block) const {
     if (known) clauses.push_back({*known});
   }
   return clauses;
+}
+
+bool Affine::guards(Value condition, bool enters, std::uint32_t loop) const {
+  const ir::Instruction& test = function_[condition];
+  if (test.operands.size() != 2) return false;
+  const Linear& a = of(test.operands[0]);
+  const Linear& b = of(test.operands[1]);
+  // `skipped` is not negative where the loop is passed by.
+  const auto leaves_no_room = [&](const std::optional<Linear>& skipped) {
+    const std::optional<Linear> most = skipped ? combine(rooms_[loop], *skipped, 1) : std::nullopt;
+    return most && most->terms.empty() && most->constant <= 1;
+  };
+  if (test.opcode() != (enters ? Opcode::ne : Opcode::eq)) return leaves_no_room(margin(test.opcode(), !enters, a, b));
+  return a.exact && b.exact && (leaves_no_room(combine(a, b, -1)) || leaves_no_room(combine(b, a, -1)));
 }
 
 }  // namespace wafersim::step

@@ -43,6 +43,9 @@ class Affine {
   /// What holds whenever a block runs.
   std::vector<Clause> context(ir::BlockId block) const;
 
+  /// Whether `condition` differs from `enters` only where a counted loop's own test would end it within two iterations.
+  bool guards(ir::Value condition, bool enters, std::uint32_t loop) const;
+
  private:
   Linear opaque(ir::Value value);
   Linear settle(ir::Value value, std::optional<Linear> form);
@@ -57,6 +60,8 @@ class Affine {
   std::vector<Linear> forms_;
   std::vector<Range> ranges_;
   std::vector<Clause> loop_bounds_;  ///< by loop; empty if nothing is known
+  /// By loop, if known: it runs while its step times the iteration number is no more than this, and at least once.
+  std::vector<std::optional<Linear>> rooms_;
 };
 
 }  // namespace wafersim::step

@@ -47,6 +47,11 @@ Finding malformation_in(const Configuration& block, const Program& program, cons
     return "breaks the control-flow rule: it loops, or has several contexts";
   }
   const auto& repeat = block.repeat;
+  if (repeat && repeat->counter &&
+      !(is_well_formed(repeat->counter->start, program.shared_registers, 0) &&
+        is_well_formed(repeat->counter->bound, program.shared_registers, 0))) {
+    return "counts with what is no shared register or constant";
+  }
   if (repeat && !(repeat->counter ? compares(*repeat->counter) : repeat->condition.kind == Operand::Kind::result)) {
     return "repeats with neither a counter nor a test";
   }

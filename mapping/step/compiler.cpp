@@ -20,6 +20,8 @@ namespace {
 
 /// The baseline pipelines only loops of one block, so it converts much longer conditionals than STEP needs to.
 constexpr int baseline_if_arrays = 4;
+/// Taking off a stage costs time for the whole block, so a longer one is halved first.
+constexpr int most_stages_at_once = 32;
 
 ir::Function optimise(const ir::Function& original, const Facts& facts, const Array& array, Schedule schedule) {
   ir::Function function = specialise(original, facts);
@@ -49,6 +51,7 @@ class Compiler {
     }
 
     ir::Function addressed = function_;
+    for (const Nest& nest : threading.nests) hoist_bounds(addressed, forest_, nest);
     const std::map<ir::Value, AddressMode> modes = lower_addresses(addressed);
     Lowered lowered = lower(addressed, forest_, modes, threading.nests);
     Program& program = compiled_.program = std::move(lowered.program);
@@ -90,9 +93,20 @@ class Compiler {
   }
 
   /// Appends a block's configurations. All but the last lead to the next, for now with no target.
-  void emit(Configuration block, std::vector<Configuration>& emitted) {
-    Stages stages = partition(block, array_, options_.schedule);
-    compiled_.lower_bound += stages.lower_bound;
+  void emit(Configuration block, Stages stages, std::vector<Configuration>& emitted) {
+    if (stages.count <= most_stages_at_once) return emit_in_turn(std::move(block), std::move(stages), emitted);
+    Stages early{.count = stages.count / 2};
+    std::vector<bool> marked;
+    for (const int stage : stages.of) {
+      marked.push_back(stage < early.count);
+      if (marked.back()) early.of.push_back(stage);
+    }
+    emit(split_off(block, marked, {}, compiled_.program.shared_registers), early, emitted);
+    stages.drop_first(early.count);
+    emit(std::move(block), std::move(stages), emitted);
+  }
+
+  void emit_in_turn(Configuration block, Stages stages, std::vector<Configuration>& emitted) {
     // The operations of the first stage that are tried. Any prefix of them is closed under dependence.
     std::ptrdiff_t take = std::ranges::count(stages.of, 0);
     for (bool shrunk = false;;) {
@@ -112,9 +126,7 @@ class Compiler {
       if (std::exchange(shrunk, false)) {
         stages = partition(block, array_, options_.schedule);
       } else {
-        std::erase(stages.of, 0);
-        for (int& stage : stages.of) --stage;
-        --stages.count;
+        stages.drop_first(1);
       }
       take = std::ranges::count(stages.of, 0);
     }
@@ -130,7 +142,9 @@ class Compiler {
         ++compiled_.lower_bound;
         emitted.push_back(std::move(block));
       } else if (!block.exits.empty()) {
-        emit(std::move(block), emitted);
+        Stages stages = partition(block, array_, options_.schedule);
+        compiled_.lower_bound += stages.lower_bound;
+        emit(std::move(block), std::move(stages), emitted);
       }
     }
     first.push_back(emitted.size());

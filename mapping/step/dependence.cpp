@@ -10,11 +10,14 @@
 #include <array>
 #include <cmath>
 
+#include "mapping/ir/rewriting.hpp"
+
 namespace wafersim::step {
 namespace {
 
 /// These bound the compile time. Past them, accesses are taken to conflict.
-constexpr std::size_t most_questions = 4000;
+constexpr std::size_t most_questions = 100000;
+constexpr std::size_t most_distinct_questions = 4000;
 constexpr unsigned long most_solver_steps = 200000;
 constexpr std::size_t most_clauses = 12;
 
@@ -52,7 +55,9 @@ class SetText {
     require(text);
   }
 
-  std::string text() const { return fmt::format("{{ [d{}] : d >= 1{} }}", dimensions_, conditions_); }
+  std::string text(const char* apart) const {
+    return fmt::format("{{ [d{}] : {}{} }}", dimensions_, apart, conditions_);
+  }
 
  private:
   const Affine& affine_;
@@ -70,23 +75,27 @@ Dependences::Dependences(const ir::Function& function, const Affine& affine)
   isl_ctx_set_max_operations(solver_.get(), most_solver_steps);
 }
 
-std::optional<int> Dependences::distance(std::uint32_t loop, ir::Value first, ir::Value second) {
-  const bool stores = function_[first].opcode() == ir::Opcode::store || function_[second].opcode() == ir::Opcode::store;
+std::optional<int> Dependences::ask(std::uint32_t loop, ir::Value first, ir::Value second, const char* apart) {
+  const bool stores = is_store(function_[first]) || is_store(function_[second]);
   if (!stores || function_[first].base != function_[second].base) return std::nullopt;
-  if (solved_.size() >= most_questions) return 1;
-  const auto [answer, added] = solved_.try_emplace(describe(loop, first, second));
+  if (++asked_ > most_questions || solved_.size() >= most_distinct_questions) return 1;
+  const auto [answer, added] = solved_.try_emplace(describe(loop, first, second, apart));
   if (added) answer->second = solve(answer->first);
   return answer->second;
 }
 
-std::string Dependences::describe(std::uint32_t loop, ir::Value first, ir::Value second) const {
+std::string Dependences::describe(std::uint32_t loop, ir::Value first, ir::Value second, const char* apart) const {
   SetText set(affine_, loop);
   const std::array accesses{&function_[first], &function_[second]};
   std::array<std::string, 2> iteration;
   std::array<std::string, 2> address;
   for (const int run : {0, 1}) {
     iteration[run] = set.name(affine_.iteration(loop), run);
-    address[run] = set.sum(affine_.of(accesses[run]->operands[0]), run);
+    // Only the difference of the offsets matters, so the accesses of an unrolled loop share their questions.
+    Linear form = affine_.of(accesses[run]->operands[0]);
+    form.constant =
+        static_cast<std::int64_t>(static_cast<ir::Bits>(form.constant) - affine_.of(accesses[0]->operands[0]).constant);
+    address[run] = set.sum(form, run);
     std::vector<Clause> known = affine_.context(accesses[run]->block);
     known.resize(std::min(known.size(), most_clauses));
     for (const Clause& clause : known) set.require(clause, run);
@@ -95,7 +104,7 @@ std::string Dependences::describe(std::uint32_t loop, ir::Value first, ir::Value
   for (const int run : {0, 1}) {
     set.require(fmt::format("{} < {} + {}", address[1 - run], address[run], size_of(accesses[run]->type())));
   }
-  return set.text();
+  return set.text(apart);
 }
 
 std::optional<int> Dependences::solve(const std::string& set) {

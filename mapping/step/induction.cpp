@@ -1,6 +1,6 @@
 #include "mapping/step/induction.hpp"
 
-#include "mapping/step/simplify.hpp"
+#include "mapping/ir/rewriting.hpp"
 
 namespace wafersim::step {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "mapping/step/simplify.hpp"
+#include "mapping/ir/rewriting.hpp"
 
 namespace wafersim::step {
 namespace {
@@ -48,9 +48,18 @@ std::vector<std::uint32_t> group_overlaps(const std::vector<Extent>& extents) {
 
 }  // namespace
 
+void Inspection::assume_nothing() {
+  facts = {.objects = std::move(facts.objects)};
+  for (auto& access : facts.objects) access.second = 0;
+  std::set<ir::Address> all;
+  for (auto& object : pages) all.merge(object.second);
+  pages = {{0, std::move(all)}};
+}
+
 Inspector::Inspector(const ir::Function& function)
     : function_(function),
       interpreter_(function),
+      pragmas_(function, interpreter_),
       pointer_(function.values.size()),
       pointers_(function.parameters.size()) {
   for (const ir::Block& block : function.blocks) {
@@ -68,7 +77,9 @@ Inspection Inspector::inspect(std::span<const Bits> parameters, ir::Memory& memo
   std::vector<Extent> extents(pointers_);
   std::vector<std::set<ir::Address>> pages(with_pages ? pointers_ : 0);
   std::vector<ir::Address> last_page(with_pages ? function_.values.size() : 0);
+  pragmas_.start();
   interpreter_.watch([&](ir::Value access, ir::Address address) {
+    pragmas_.note(access, address);
     const ir::Address end = address + size_of(function_[access].type());
     Extent& extent = extents[pointer_[access]];
     extent = {std::min(extent.low, address), std::max(extent.high, end)};
@@ -83,7 +94,7 @@ Inspection Inspector::inspect(std::span<const Bits> parameters, ir::Memory& memo
   interpreter_.run(parameters, copy);
   interpreter_.watch({});
 
-  Inspection found{.blocks = blocks() - before};
+  Inspection found{.facts = {.independent = pragmas_.finish()}, .blocks = blocks() - before};
   const std::vector<std::uint32_t> object = group_overlaps(extents);
   for (const ir::Value access : accesses_) found.facts.objects[access] = object[pointer_[access]];
   for (const std::uint32_t i : shaping_) {
@@ -100,6 +111,8 @@ ir::Function specialise(ir::Function function, const Facts& facts) {
     it.immediate = bits;
   }
   for (const auto& [access, object] : facts.objects) function[access].base = object;
+  for (ir::Block& block : function.blocks) block.parallel = false;
+  for (const ir::BlockId header : facts.independent) function.blocks[header].parallel = true;
   return function;
 }
 

@@ -1,32 +1,15 @@
 #include "mapping/step/lowering.hpp"
 
 #include <algorithm>
-#include <numeric>
 
+#include "mapping/ir/rewriting.hpp"
 #include "mapping/step/induction.hpp"
-#include "mapping/step/simplify.hpp"
 
 namespace wafersim::step {
 namespace {
 
 using ir::BlockId;
 using ir::Value;
-
-/// Blocks are numbered in reverse postorder, so sorting by the headers around them keeps that order within each loop.
-std::vector<BlockId> loops_together(const ir::Function& function, const ir::LoopForest& forest) {
-  std::vector<std::vector<BlockId>> path(function.blocks.size());
-  for (BlockId block = 0; block < path.size(); ++block) {
-    path[block] = {block};
-    for (auto loop = forest.innermost[block]; loop != ir::none; loop = forest.loops[loop].parent) {
-      path[block].push_back(forest.loops[loop].header);
-    }
-    std::ranges::reverse(path[block]);
-  }
-  std::vector<BlockId> order(path.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](BlockId a, BlockId b) { return path[a] < path[b]; });
-  return order;
-}
 
 class Lowering {
  public:
@@ -42,7 +25,7 @@ class Lowering {
         nest_of_(forest.loops.size(), ir::none) {
     for (std::uint32_t i = 0; i < order_.size(); ++i) position_[order_[i]] = i;
     for (std::uint32_t nest = 0; nest < nests.size(); ++nest) {
-      for (const std::uint32_t loop : nests[nest].loops) nest_of_[loop] = nest;
+      for (const Level& level : nests[nest].levels) nest_of_[level.loop] = nest;
     }
   }
 
@@ -105,7 +88,7 @@ class Lowering {
     return loop != ir::none && nest_of_[loop] != ir::none && forest_.loops[loop].*role == block ? loop : ir::none;
   }
 
-  bool is_outermost(std::uint32_t loop) const { return nests_[nest_of_[loop]].loops.front() == loop; }
+  bool is_outermost(std::uint32_t loop) const { return nests_[nest_of_[loop]].levels.front().loop == loop; }
 
   Exit jump(BlockId from, BlockId to) const {
     Exit exit{.target = {Target::Kind::configuration, position_[to]}};
@@ -156,18 +139,28 @@ class Lowering {
             test.stride.step, test.compare,        test.bound_first,           test.when};
   }
 
-  Fork fork(const Nest& nest) const {
-    const ir::Loop& outermost = forest_.loops[nest.loops.front()];
-    Fork made{.footprints = nest.footprints, .entry = position_[outermost.header]};
-    for (std::uint32_t dimension = 0; dimension < nest.loops.size(); ++dimension) {
-      const ir::Loop& loop = forest_.loops[nest.loops[dimension]];
-      const LoopTest test = find_test(function_, forest_, nest.loops[dimension]).value();
-      made.dimensions.push_back(counter(test, test.stride.start));
-      for (const Value phi : function_.blocks[loop.header].phis) {
-        const Stride stride = find_stride(function_, loop, phi).value();
-        made.inductions.push_back({phi, operand(stride.start), stride.step, function_[phi].type(), dimension});
-      }
+  void add_dimension(Fork& fork, const Level& level) const {
+    const auto slopes = [&](Value phi) {
+      return level.start_slopes.contains(phi) ? level.start_slopes.at(phi) : Slopes{};
+    };
+    const ir::Loop& loop = forest_.loops[level.loop];
+    const auto dimension = static_cast<std::uint32_t>(fork.dimensions.size());
+    const LoopTest test = find_test(function_, forest_, level.loop).value();
+    Counter& added = fork.dimensions.emplace_back(counter(test, test.stride.start));
+    added.start_slopes = slopes(test.phi);
+    added.bound_slopes = level.bound_slopes;
+    added.guarded = level.guarded;
+    for (const Value phi : function_.blocks[loop.header].phis) {
+      const Stride stride = find_stride(function_, loop, phi).value();
+      fork.inductions.push_back(
+          {phi, operand(stride.start), stride.step, function_[phi].type(), dimension, slopes(phi)});
     }
+  }
+
+  Fork fork(const Nest& nest) const {
+    const ir::Loop& outermost = forest_.loops[nest.levels.front().loop];
+    Fork made{.footprints = nest.footprints, .entry = position_[outermost.header]};
+    for (const Level& level : nest.levels) add_dimension(made, level);
     made.next.target = {Target::Kind::configuration, position_[outermost.exits[0].to]};
     write_phis(made.next, outermost.exits[0], ir::none);
     return made;

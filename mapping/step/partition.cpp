@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "mapping/sparse/random.hpp"
 #include "mapping/step/blocks.hpp"
@@ -13,6 +14,8 @@ using fabric::cgra::Features;
 
 /// Other priorities are tried, up to this many operations in all, until one meets the lower bound.
 constexpr std::size_t partition_effort = 4000;
+/// The lower bound tries no more lengths of the chain of loads before an operation.
+constexpr int most_heads = 256;
 
 void add_usage(Usage& usage, Features features) {
   for (Features set = 0; set < usage.size(); ++set) usage[set] += set == 0 || (set & features) != 0 ? 1 : 0;
@@ -68,6 +71,9 @@ class Partitioner {
     int gap;  ///< stages between the two
   };
 
+  /// Operations that may run, by the features that they need; the most urgent first.
+  using Ready = std::array<std::set<std::pair<double, std::uint32_t>>, fabric::cgra::all_features + 1>;
+
   void depend(std::size_t before, std::uint32_t after, int gap) {
     users_[before].push_back({after, gap});
     ++inputs_[after];
@@ -79,7 +85,7 @@ class Partitioner {
     std::vector<std::size_t> by_tail(size_);
     for (std::size_t op = 0; op < size_; ++op) by_tail[op] = op;
     std::ranges::sort(by_tail, std::greater(), [&](std::size_t op) { return tail_[op]; });
-    for (int head = 0; head <= deepest; ++head) {
+    for (int head = 0; head <= deepest; head += 1 + deepest / most_heads) {
       Usage usage{};
       for (const std::size_t op : by_tail) {
         if (head_[op] < head) continue;
@@ -105,32 +111,40 @@ class Partitioner {
   Stages fill(const std::vector<double>& urgency) const {
     Stages stages{std::vector<int>(size_)};
     std::vector<int> waiting = inputs_;
-    std::set<std::pair<double, std::uint32_t>> ready;
+    Ready ready;
+    std::vector<std::uint32_t> later;  // free to run from the next stage on
     for (std::uint32_t op = 0; op < size_; ++op) {
-      if (waiting[op] == 0) ready.emplace(-urgency[op], op);
+      if (waiting[op] == 0) later.push_back(op);
     }
-    for (int stage = 0; !ready.empty(); ++stage) {
+    const auto release = [&](std::uint32_t op) { ready[needs_[op]].emplace(-urgency[op], op); };
+    for (std::size_t left = size_, stage = 0; left > 0; ++stage) {
+      std::ranges::for_each(std::exchange(later, {}), release);
       Usage usage{};
-      // What an operation releases is less urgent than it, so one pass meets it too.
-      for (auto next = ready.begin(); next != ready.end() && usage[0] < capacity_[0];) {
-        const std::uint32_t op = next->second;
-        Usage with = usage;
-        add_usage(with, needs_[op]);
-        if (stages.of[op] > stage || arrays_needed(with, capacity_) > 1) {
-          ++next;
-          continue;
+      for (; const std::optional<std::uint32_t> op = take_most_urgent(ready, usage); --left) {
+        stages.of[*op] = static_cast<int>(stage);
+        stages.count = std::max(stages.count, stages.of[*op] + tail_[*op] + 1);
+        for (const Use use : users_[*op]) {
+          stages.of[use.op] = std::max(stages.of[use.op], stages.of[*op] + use.gap);
+          if (--waiting[use.op] > 0) continue;
+          stages.of[use.op] > stages.of[*op] ? later.push_back(use.op) : release(use.op);
         }
-        usage = with;
-        stages.of[op] = stage;
-        stages.count = std::max(stages.count, stage + tail_[op] + 1);
-        for (const Use use : users_[op]) {
-          stages.of[use.op] = std::max(stages.of[use.op], stage + use.gap);
-          if (--waiting[use.op] == 0) ready.emplace(-urgency[use.op], use.op);
-        }
-        next = ready.erase(next);
       }
     }
     return stages;
+  }
+
+  /// Of those that still fit, and adds it to `usage`.
+  std::optional<std::uint32_t> take_most_urgent(Ready& ready, Usage& usage) const {
+    std::optional<Features> best;
+    for (Features features = 0; features < ready.size(); ++features) {
+      if (ready[features].empty() || (best && *ready[*best].begin() < *ready[features].begin())) continue;
+      Usage with = usage;
+      add_usage(with, features);
+      if (arrays_needed(with, capacity_) == 1) best = features;
+    }
+    if (!best) return std::nullopt;
+    add_usage(usage, *best);
+    return ready[*best].extract(ready[*best].begin()).value().second;
   }
 
   std::size_t size_;
@@ -143,6 +157,12 @@ class Partitioner {
 };
 
 }  // namespace
+
+void Stages::drop_first(int stages) {
+  std::erase_if(of, [&](int stage) { return stage < stages; });
+  for (int& stage : of) stage -= stages;
+  count -= stages;
+}
 
 Usage capacity_of(const Array& array) {
   Usage capacity{};

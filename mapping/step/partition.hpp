@@ -17,6 +17,9 @@ Usage usage_of(const Configuration& block);
 int arrays_needed(const Usage& usage, const Usage& capacity);
 
 struct Stages {
+  /// Leaves the operations of the later stages.
+  void drop_first(int stages);
+
   std::vector<int> of;  ///< by operation
   int count = 1;        ///< the last may be empty, where a branch needs a load
   /// No division has fewer stages. An operation with h loads in a chain before it and t after it can be in neither the

@@ -114,6 +114,9 @@ struct Exit {
   std::vector<Write> writes;
 };
 
+/// In a triangular nest, what a value gains with each step of the first dimensions of its fork.
+using Slopes = std::array<std::int64_t, 3>;
+
 /// A loop counter in the controller. Another iteration follows iteration k while comparing
 /// start + offset + k × step with `bound` gives `when`.
 struct Counter {
@@ -125,6 +128,10 @@ struct Counter {
   ir::Operation compare;
   bool bound_first = false;
   bool when = true;
+  Slopes start_slopes{};
+  Slopes bound_slopes{};
+  /// A branch passes the loop by if it starts past its bound. It then counts as one iteration, whatever the comparison.
+  bool guarded = false;
 };
 
 /// Operation `after` must start later than operation `before` of `distance` iterations earlier.
@@ -159,6 +166,7 @@ struct Induction {
   std::int64_t step = 0;
   ir::Type type = ir::Type::i64;
   std::uint32_t dimension = 0;
+  Slopes start_slopes{};
 };
 
 /// What an access can touch: bytes from `low` to before `high`, past a parameter + stride × the thread's first index.
@@ -183,6 +191,7 @@ struct Fork {
 struct Facts {
   std::map<std::uint32_t, Bits> arguments;     ///< by parameter
   std::map<ir::Value, std::uint32_t> objects;  ///< by load or store: those of different objects never overlap
+  std::vector<ir::BlockId> independent;        ///< ascending: headers of loops whose OpenMP pragma holds
 
   auto operator<=>(const Facts&) const = default;
 };

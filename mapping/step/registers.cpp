@@ -1,14 +1,38 @@
 #include "mapping/step/registers.hpp"
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include "mapping/step/blocks.hpp"
 
 namespace wafersim::step {
 namespace {
 
-using RegisterSet = std::set<Register>;
+/// In ascending order.
+using RegisterSet = std::vector<Register>;
+
+bool holds(const RegisterSet& set, Register number) { return std::ranges::binary_search(set, number); }
+
+RegisterSet as_set(std::vector<Register> numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+RegisterSet joined(const RegisterSet& a, const RegisterSet& b) {
+  RegisterSet both;
+  std::ranges::set_union(a, b, std::back_inserter(both));
+  return both;
+}
+
+/// Those of `live` that none of `writes`, of an exit or a fork, gives a value.
+RegisterSet passing(const RegisterSet& live, const auto& writes) {
+  std::vector<Register> written;
+  for (const auto& write : writes) written.push_back(write.to);
+  RegisterSet rest;
+  std::ranges::set_difference(live, as_set(std::move(written)), std::back_inserter(rest));
+  return rest;
+}
 
 /// The register that an operand reads, if any.
 std::optional<Register> register_of(const Operand& operand) {
@@ -21,26 +45,32 @@ class LiveRegisters {
  public:
   explicit LiveRegisters(const Program& program)
       : configurations(program.configurations.size()), forks(program.forks.size()) {
-    for (bool grew = true; grew;) {
-      grew = false;
-      const auto update = [&](RegisterSet& known, RegisterSet found) {
-        grew |= found.size() > known.size();
-        known = std::move(found);
+    // Only a loop leads backwards, so few sweeps are needed if a fork is met just before its entry.
+    std::multimap<std::size_t, std::size_t> forks_into;
+    for (std::size_t i = 0; i < forks.size(); ++i) forks_into.emplace(program.forks[i].entry, i);
+    for (bool grew = true; std::exchange(grew, false);) {
+      const auto update = [&](RegisterSet& known, const Needs& needs) {
+        const std::size_t before = known.size();
+        known = joined(needs.passed_on, as_set(needs.read));
+        grew |= known.size() > before;
       };
       for (std::size_t i = configurations.size(); i-- > 0;) {
-        update(configurations[i], needs_of(program.configurations[i]).registers);
+        update(configurations[i], needs_of(program.configurations[i]));
+        for (auto [fork, end] = forks_into.equal_range(i); fork != end; ++fork) {
+          update(forks[fork->second], needs_of(program.forks[fork->second]));
+        }
       }
-      for (std::size_t i = 0; i < forks.size(); ++i) update(forks[i], needs_of(program.forks[i]).registers);
     }
   }
 
   struct Needs {
-    RegisterSet registers;
+    RegisterSet passed_on;
+    std::vector<Register> read;
     std::vector<bool> ops;
     std::vector<Bits> pending;
 
     void add(const Operand& operand) {
-      if (const auto number = register_of(operand)) registers.insert(*number);
+      if (const auto number = register_of(operand)) read.push_back(*number);
       if (operand.routed()) pending.push_back(operand.value);
     }
   };
@@ -77,17 +107,16 @@ class LiveRegisters {
 
  private:
   void add_exit(Needs& needs, const Exit& exit) const {
-    RegisterSet passing = at(exit.target);
+    const RegisterSet& live = at(exit.target);
     for (const Write& write : exit.writes) {
-      if (passing.erase(write.to) != 0) needs.add(write.from);
+      if (holds(live, write.to)) needs.add(write.from);
     }
     needs.add(exit.condition);
-    needs.registers.merge(passing);
+    needs.passed_on = joined(needs.passed_on, passing(live, exit.writes));
   }
 
   Needs needs_of(const Fork& fork) const {
-    Needs needs{configurations[fork.entry]};
-    for (const Induction& induction : fork.inductions) needs.registers.erase(induction.to);
+    Needs needs{passing(configurations[fork.entry], fork.inductions)};
     for_each_fork_input(fork, [&](const Operand& operand) { needs.add(operand); });
     add_exit(needs, fork.next);
     return needs;
@@ -99,50 +128,49 @@ class LiveRegisters {
 
 void drop_dead(Program& program, const LiveRegisters& live) {
   for_each_exit(program, [&](Exit& exit) {
-    std::erase_if(exit.writes, [&](const Write& write) { return !live.at(exit.target).contains(write.to); });
+    std::erase_if(exit.writes, [&](const Write& write) { return !holds(live.at(exit.target), write.to); });
   });
   for (Configuration& block : program.configurations) keep_ops(block, live.needs_of(block).ops);
   for (Fork& fork : program.forks) {
-    std::erase_if(fork.inductions,
-                  [&](const Induction& it) { return !live.configurations[fork.entry].contains(it.to); });
+    std::erase_if(fork.inductions, [&](const Induction& it) { return !holds(live.configurations[fork.entry], it.to); });
   }
 }
 
 RegisterSet written_by_threads(const Program& program) {
-  RegisterSet written;
+  std::vector<Register> written;
   for (const Fork& fork : program.forks) {
-    for (const Induction& induction : fork.inductions) written.insert(induction.to);
+    for (const Induction& induction : fork.inductions) written.push_back(induction.to);
   }
   for (const Configuration& block : program.configurations) {
     if (!block.threaded) continue;
     for (const Exit& exit : block.exits) {
-      for (const Write& write : exit.writes) written.insert(write.to);
+      for (const Write& write : exit.writes) written.push_back(write.to);
     }
   }
-  return written;
+  return as_set(std::move(written));
 }
 
 /// Gives each of the shared registers, or each of the threads' own, the first free place from `first` on.
 /// Returns the end of the places used.
 Register colour(const LiveRegisters& live, const RegisterSet& own, bool of_threads, Register first,
-                std::map<Register, Register>& places) {
-  std::map<Register, std::vector<std::size_t>> points;
-  std::size_t count = 0;
+                std::vector<Register>& places) {
+  std::uint32_t points = 0;
+  std::vector<std::vector<std::uint32_t>> live_at(places.size());  // by register
   for (const auto* sets : {&live.configurations, &live.forks}) {
     for (const RegisterSet& set : *sets) {
-      for (const Register number : set) {
-        if (own.contains(number) == of_threads) points[number].push_back(count);
-      }
-      ++count;
+      for (const Register number : set) live_at[number].push_back(points);
+      ++points;
     }
   }
   std::vector<std::vector<bool>> taken;  // by place, then point
-  for (const auto& [number, where] : points) {
-    const auto is_free = [&where = where](const std::vector<bool>& used) {
+  for (Register number = 0; number < places.size(); ++number) {
+    const std::vector<std::uint32_t>& where = live_at[number];
+    if (where.empty() || holds(own, number) != of_threads) continue;
+    const auto is_free = [&](const std::vector<bool>& used) {
       return std::ranges::none_of(where, [&](std::size_t point) { return used[point]; });
     };
     const std::size_t place = std::ranges::find_if(taken, is_free) - taken.begin();
-    if (place == taken.size()) taken.emplace_back(count);
+    if (place == taken.size()) taken.emplace_back(points);
     for (const std::size_t point : where) taken[place][point] = true;
     places[number] = first + place;
   }
@@ -157,7 +185,7 @@ void allocate_registers(Program& program) {
   const LiveRegisters live(program);
   drop_dead(program, live);
   const RegisterSet own = written_by_threads(program);
-  std::map<Register, Register> places;
+  std::vector<Register> places(program.shared_registers);
   program.shared_registers = std::max(1U, colour(live, own, false, 0, places));
   program.own_registers = colour(live, own, true, program.shared_registers, places) - program.shared_registers;
 

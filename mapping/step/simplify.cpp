@@ -19,7 +19,7 @@ using ir::Value;
 /// One sweep over the values, in an order that meets definitions before uses.
 class ValueSweep {
  public:
-  explicit ValueSweep(ir::Function& function) : function_(function), dominators_(function), forest_(function) {}
+  explicit ValueSweep(ir::Function& function) : function_(function), twins_(function), forest_(function) {}
 
   /// Returns whether it replaced a value.
   bool run() {
@@ -33,12 +33,7 @@ class ValueSweep {
       std::erase_if(function_.blocks[block].phis, [&](Value phi) { return replace(phi, only_source(phi)); });
       for (const Value value : std::exchange(function_.blocks[block].body, {})) visit(value);
     }
-    for (ir::Block& block : function_.blocks) {
-      for (const Value phi : block.phis) resolve_operands(phi);
-      for (const Value value : block.body) resolve_operands(value);
-      block.condition = resolve(block.condition);
-    }
-    function_.result = resolve(function_.result);
+    rename_uses(function_, [&](Value use) { return resolve(use); });
     return replaced_.size() > constants;
   }
 
@@ -109,57 +104,26 @@ class ValueSweep {
     }
   }
 
-  /// Pure operations never trap, so they may leave a loop even from under a condition.
-  BlockId outermost_place(const ir::Instruction& it) const {
-    BlockId place = it.block;
-    for (auto loop = forest_.innermost[place]; loop != ir::none; loop = forest_.loops[loop].parent) {
-      const auto inside = [&](Value operand) { return defined_in(forest_, loop, function_[operand]); };
-      if (forest_.loops[loop].preheader == ir::none || std::ranges::any_of(it.operands, inside)) break;
-      place = forest_.loops[loop].preheader;
-    }
-    return place;
-  }
-
-  /// An earlier, equal value that is available where this one is; or none, and then this one is remembered.
-  Value earlier_twin(Value value) {
-    const ir::Instruction& it = function_[value];
-    std::vector<Value>& twins = seen_[{it.opcode(), it.type(), it.operation.from, it.operands}];
-    for (const Value twin : twins) {
-      if (!dominators_.dominates(function_[twin].block, it.block)) continue;
-      function_[twin].no_signed_wrap &= it.no_signed_wrap;
-      return twin;
-    }
-    twins.push_back(value);
-    return ir::none;
-  }
-
   void visit(Value value) {
     resolve_operands(value);
     if (!is_access(function_[value])) {
       if (replace(value, fold(ir::Instruction(function_[value])))) return;
-      function_[value].block = outermost_place(function_[value]);
-      if (replace(value, earlier_twin(value))) return;
+      // Pure operations never trap, so they may leave a loop even from under a condition.
+      function_[value].block = outermost_place(function_, forest_, function_[value]);
+      if (replace(value, twins_.earlier(value))) return;
     }
     function_.blocks[function_[value].block].body.push_back(value);
   }
 
   ir::Function& function_;
-  ir::Dominators dominators_;
+  ir::Twins twins_;
   ir::LoopForest forest_;
   std::map<Value, Value> replaced_;
   std::map<std::pair<ir::Type, Bits>, Value> constants_;
-  std::map<std::tuple<Opcode, ir::Type, ir::Type, std::vector<Value>>, std::vector<Value>> seen_;
 };
 
 void drop_unused(ir::Function& function) {
-  std::vector<Value> roots;
-  if (function.result != ir::none) roots.push_back(function.result);
-  for (const ir::Block& block : function.blocks) {
-    if (block.condition != ir::none) roots.push_back(block.condition);
-    std::ranges::copy_if(block.body, std::back_inserter(roots),
-                         [&](Value value) { return function[value].opcode() == Opcode::store; });
-  }
-  const std::vector<bool> used = reached_from(function, std::move(roots));
+  const std::vector<bool> used = needed_values(function);
   for (ir::Block& block : function.blocks) {
     std::erase_if(block.phis, [&](Value value) { return !used[value]; });
     std::erase_if(block.body, [&](Value value) { return !used[value]; });
@@ -232,18 +196,6 @@ void simplify(ir::Function& function) {
     renumber_blocks(function);
     simplify_values(function);
   } while (fold_branches(function));
-}
-
-std::vector<bool> reached_from(const ir::Function& function, std::vector<Value> pending) {
-  std::vector<bool> reached(function.values.size());
-  while (!pending.empty()) {
-    const Value value = pending.back();
-    pending.pop_back();
-    if (reached[value]) continue;
-    reached[value] = true;
-    pending.insert(pending.end(), function[value].operands.begin(), function[value].operands.end());
-  }
-  return reached;
 }
 
 void detach(ir::Function& function, ir::Edge edge) {

@@ -54,7 +54,7 @@ class ThreadChooser {
         plan.loops[loop] = {.reason = "a loop within it gives many more threads"};
         continue;
       }
-      for (const std::uint32_t member : nest.loops) plan.loops[member] = verdict(member);
+      for (const Level& level : nest.levels) plan.loops[level.loop] = verdict(level.loop);
       for (const ir::Value access : accesses_in(function_, forest_.loops[loop])) {
         nest.footprints.push_back(footprint(access, loop));
       }
@@ -85,15 +85,11 @@ class ThreadChooser {
       return {.reason = "each iteration needs a value from the one before"};
     }
     if (leaks_[index]) return {.reason = "a value from its last iteration is used after it"};
+    if (header.parallel) return {.threads = true, .reason = "its OpenMP pragma, which holds in this call"};
 
     const std::vector<ir::Value> accesses = accesses_in(function_, loop);
-    bool trusted = false;
     for (const ir::Value store : accesses) {
-      if (function_[store].opcode() != Opcode::store) continue;
-      if (header.parallel && !is_scratch(store, index)) {
-        trusted = true;
-        continue;
-      }
+      if (!is_store(function_[store])) continue;
       for (const ir::Value other : accesses) {
         if (!dependences_.distance(index, store, other) && !dependences_.distance(index, other, store)) continue;
         return {.reason = fmt::format("the store at line {} may touch what another iteration {} at line {}",
@@ -102,51 +98,24 @@ class ThreadChooser {
                                       function_[other].location.line)};
       }
     }
-    return {.threads = true,
-            .reason = trusted ? "its OpenMP pragma" : "independent, by analysis and this call's alias checks"};
-  }
-
-  /// Whether a store goes to something that OpenMP would give each thread a copy of, while here there is only one.
-  bool is_scratch(ir::Value store, std::uint32_t loop) const {
-    const ir::Instruction& it = function_[store];
-    const bool local =
-        it.base < function_.parameters.size() && function_.parameters[it.base].kind == ir::Parameter::Kind::local;
-    return local || !defined_in(forest_, loop, function_[it.operands[0]]);
-  }
-
-  /// Whether a thread of an inner iteration can start with the outer ones, and redo what the outer body does around it.
-  bool nests_perfectly(std::uint32_t top, std::uint32_t outer, std::uint32_t inner) const {
-    const ir::Loop& loop = forest_.loops[inner];
-    const auto fixed = [&](ir::Value value) { return !defined_in(forest_, top, function_[value]); };
-    const auto starts_fixed = [&](ir::Value phi) { return fixed(find_stride(function_, loop, phi)->start); };
-    if (!fixed(find_test(function_, forest_, inner)->bound)) return false;
-    if (!std::ranges::all_of(function_.blocks[loop.header].phis, starts_fixed)) return false;
-    for (const ir::BlockId block : forest_.loops[outer].blocks) {
-      const bool branches = function_.blocks[block].condition != ir::none && block != forest_.loops[outer].latch;
-      if (branches && !forest_.contains(inner, block)) return false;
-    }
-    const std::vector<ir::Value> accesses = accesses_in(function_, forest_.loops[outer]);
-    return std::ranges::none_of(accesses, [&](ir::Value around) {
-      return !defined_in(forest_, inner, function_[around]) && std::ranges::any_of(accesses, [&](ir::Value store) {
-        return function_[store].opcode() == Opcode::store && function_[store].base == function_[around].base;
-      });
-    });
+    return {.threads = true, .reason = "independent, by analysis and this call's alias checks"};
   }
 
   long double threads_of(const Nest& nest) const {
     long double threads = 1;
-    for (const std::uint32_t loop : nest.loops) threads *= affine_.range(affine_.iteration(loop)).high + 1;
+    for (const Level& level : nest.levels) threads *= affine_.range(affine_.iteration(level.loop)).high + 1;
     return threads;
   }
 
   Nest nest_from(std::uint32_t top) {
-    Nest nest{{top}};
+    Nest nest{.levels = {Level{top}}};
     // A bound above a billion only says that the count is unknown.
     while (threads_of(nest) < enough_ || threads_of(nest) > 1e9) {
-      const std::vector<std::uint32_t>& children = forest_.loops[nest.loops.back()].children;
+      const std::vector<std::uint32_t>& children = forest_.loops[nest.levels.back().loop].children;
       if (children.size() != 1 || !verdict(children[0]).threads) break;
-      if (!nests_perfectly(top, nest.loops.back(), children[0])) break;
-      nest.loops.push_back(children[0]);
+      std::optional<Level> level = next_level(function_, forest_, affine_, dependences_, nest, children[0]);
+      if (!level) break;
+      nest.levels.push_back(std::move(*level));
     }
     return nest;
   }

@@ -1,8 +1,7 @@
 // Decides which loops become logical threads, and says why each of the others does not.
 #pragma once
 
-#include "mapping/step/dependence.hpp"
-#include "mapping/step/program.hpp"
+#include "mapping/step/nesting.hpp"
 
 namespace wafersim::step {
 
@@ -11,12 +10,6 @@ struct LoopReport {
   bool threads = false;
   std::string reason;
   int ii = 0;  ///< under the baseline, where the loop is pipelined
-};
-
-/// Perfectly nested loops that give a thread for each combination of their iterations.
-struct Nest {
-  std::vector<std::uint32_t> loops;  ///< outermost first
-  std::vector<Footprint> footprints;
 };
 
 struct Threading {

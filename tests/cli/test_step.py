@@ -7,6 +7,7 @@ import h5py
 import pytest
 
 import random_c
+import random_nests
 from program import ROOT, refusal, run, summary
 
 BLEND = [ROOT / "examples" / "step" / "blend.c", "--kernel", "blend"]
@@ -39,6 +40,27 @@ def test_random_programs_print_what_native_code_does(tmp_path, seed, options):
 @pytest.mark.parametrize("name, options", zip(["sort", "bfs", "histogram", "matmul", "cipher"], MACHINES))
 def test_examples_print_what_native_code_does(name, options):
     assert_prints_as_native(ROOT / "examples" / "c" / f"{name}.c", name, options)
+
+
+def test_random_nests_print_what_native_code_does_and_load_back(tmp_path):
+    source, path = tmp_path / "nests.c", tmp_path / "nests.json"
+    source.write_text(random_nests.program(3, nests=12))
+    assert_prints_as_native(source, "kernel", ["--mesh", "12x8", "--emit", path])
+    assert "start_slopes" in path.read_text()
+    assert summary("step", source, "--kernel", "kernel", "--mesh", "12x8", "--load", path, ranks=2)["verified"]
+
+
+def test_calls_with_ever_new_overlaps_stop_getting_variants(tmp_path):
+    source = tmp_path / "mix.c"
+    source.write_text("""
+        void mix(int** p) { for (int i = 0; i < 9; i++) p[0][i] += p[1][i] * p[2][i] + p[3][i] * p[4][i] + i; }
+        int rows[5][9] = {{1, 2}, {3}};
+        int main(void) {
+          for (int c = 0; c < 625; c++)
+            mix((int*[]){rows[0], rows[c % 5], rows[c / 5 % 5], rows[c / 25 % 5], rows[c / 125]});
+        }""")
+    result = summary("step", source, "--kernel", "mix")
+    assert result["verified"] and result["variants"] == 17
 
 
 def test_a_call_with_overlapping_pointers_gets_a_variant_that_keeps_order(tmp_path):

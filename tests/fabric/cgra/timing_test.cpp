@@ -109,18 +109,14 @@ TEST(ArrayTiming, TheSpareBufferHidesOnlyTheLoadThatItForesaw) {
   EXPECT_EQ(buffers.switch_to(2, 210), 210);
 }
 
-TEST(ArrayTiming, MessagesTakeACycleALinkOnAnyNumberOfParts) {
+TEST(ArrayTiming, MessagesTakeACycleALink) {
   const Tiling tiling({22, 16}, Array(Machine().set("array.height", 3)));
-  for (const int parts : {1, 2, 3}) {
-    const Crew crew{23, parts};
-    std::vector<Cycle> times(crew.arrays, 100);
-    relay(tiling, crew, Flow::outward, times, {});
-    for (std::int64_t array = 0; array < crew.arrays; ++array)
-      EXPECT_EQ(times[array], 100 + array % 5 * 4 + array / 5 * 3);
-    times[7] = 1000;
-    relay(tiling, crew, Flow::inward, times, {});
-    EXPECT_EQ(times[0], 1000 + 2 * 4 + 3);
-  }
+  std::vector<Cycle> times(23, 100);
+  relay(tiling, std::ssize(times), Flow::outward, times, {});
+  for (int array = 0; array < std::ssize(times); ++array) EXPECT_EQ(times[array], 100 + array % 5 * 4 + array / 5 * 3);
+  times[7] = 1000;
+  relay(tiling, std::ssize(times), Flow::inward, times, {});
+  EXPECT_EQ(times[0], 1000 + 2 * 4 + 3);
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ TEST_F(StepKernel, OnlyIndependentLoopsBecomeThreads) {
       {"for (int i = n; i > 0; i -= 3) a[i] = a[i + 1] + 1;", 14, "independent"},
       {"for (int i = 0; i < n; i++) a[i] = a[i + n] * 3;", 40, "independent"},
       {"for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) a[i * n + j] += i ^ j;", 1600, "independent"},
-      {"for (int i = 0; i < n; i++) for (int j = 0; j <= i; j++) a[i * n + j] += a[j * n + i] + 1;", 40, "independent"},
+      {"for (int i = 0; i < n; i++) for (int j = 0; j <= i; j++) a[i * n + j] += a[j * n + i] + 1;", 820,
+       "independent"},
       {"for (int i = 0; i < n; i++) for (int j = 0; j <= n; j++) a[i * n + j] += i ^ j;", 41, "another iteration"},
       {"for (int i = 0; i < n; i++) a[i + n - 1] = a[i] * 3;", 1, "another iteration"},
       {"for (int i = 0; i < n; i++) a[b[i]]++;", 1, "another iteration"},
@@ -37,6 +38,11 @@ TEST_F(StepKernel, OnlyIndependentLoopsBecomeThreads) {
       {"for (int i = 0; i < n; i++) b[i] = s = a[i];", 1, "used after it"},
       {"for (int i = 0; a[i] != 7; i++) b[i] = 1;", 1, "trip count"},
       {"#pragma omp parallel for\nfor (int i = 0; i < n; i++) a[i * 64 + b[i]]++;", 40, "OpenMP"},
+      {"#pragma omp for\nfor (int i = 0; i < n; i++) a[b[i]]++;", 1, "another iteration"},
+      {"#pragma omp simd\nfor (int i = 0; i < n; i++) { d[i] = a[c[i]]; a[b[i]] = i; }", 1, "another iteration"},
+      {"#pragma omp for\nfor (int i = 0; i < n; i++) { ((char*)a)[i] = 1; d[i] = a[c[i] & 3]; }", 1, "another iter"},
+      {"for (int t = 0; t < 3; t++)\n#pragma omp for\nfor (int i = 0; i < n; i++) a[(i + t) % n * 64 + b[i]] += c[0];",
+       40, "another iteration"},
       {"#pragma omp parallel for\nfor (int i = 0; i < n; i++) { int t[64] = {0}; t[a[i]] = i; b[i] = t[c[i]] + "
        "t[a[i]]; }",
        0, "another iteration"},
@@ -47,6 +53,38 @@ TEST_F(StepKernel, OnlyIndependentLoopsBecomeThreads) {
     EXPECT_TRUE(it.threads == 0 || trial.threads == it.threads) << it.body << ": " << trial.threads;
     EXPECT_THAT(trial.compiled.loops.at(0).reason, HasSubstr(it.reason)) << it.body;
   }
+}
+
+TEST_F(StepKernel, TriangularNestsGiveAThreadForEachInnermostIteration) {
+  const std::vector<std::pair<const char*, std::int64_t>> cases{
+      {"for (int i = 0; i < n; i++) for (int j = i; j < n; j++) a[i * n + j] = b[j] + i;", 20 * 21 / 2},
+      // A row with no iteration still takes one thread.
+      {"for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) a[i * n + j] = b[j] + i;", 20 * 19 / 2 + 1},
+      {"for (long i = 0; i < n; i++) for (long j = i + 1; j < n; j++) a[i * n + j] = b[j] + i;", 20 * 19 / 2 + 1},
+      {"for (int i = 0; i < n; i++) for (int j = i; j >= 0; j--) a[i * n + j] = b[j] + i;", 20 * 21 / 2},
+      {"for (int i = 0; i < n; i++) for (int j = i; j < i + 5; j++) a[i * 64 + j] = b[j];", 20 * 5},
+      {"for (int i = 0; i < n; i++) for (int j = 0; j <= i; j++) for (int k = 0; k <= j; k++)"
+       "a[(i * n + j) * n + k] = b[k] + j;",
+       20 * 21 * 22 / 6},
+      // Each thread may redo a store that nothing in its row touches, but no other.
+      {"for (int i = 0; i < n - 1; i++) { a[i * n + i] = 1; for (int j = i + 1; j < n; j++) a[j * n + i] = b[j]; }",
+       20 * 19 / 2},
+      {"for (int i = 0; i < n; i++) { a[i * n + i] = 1; for (int j = i; j < n; j++) a[j * n + i] += b[j]; }", 20},
+  };
+  for (const auto& [body, threads] : cases) {
+    const Trial trial = run_trial(lower_body(body), 20, {}, {.mesh = fabric::Mesh{28, 4}});
+    EXPECT_TRUE(trial.agrees) << body;
+    EXPECT_EQ(trial.threads, threads) << body;
+  }
+}
+
+TEST_F(StepKernel, ALongBlockStaysNearItsLowerBound) {
+  std::string body;
+  for (int i = 0; i < 120; ++i) body += fmt::format("s = a[s & 63] * {} + b[{}]; c[s & 31] += s;", 2 * i + 3, i);
+  const Trial trial = run_trial(lower_body(body), 0);
+  EXPECT_TRUE(trial.agrees);
+  EXPECT_GT(trial.compiled.lower_bound, 120);
+  EXPECT_LE(trial.compiled.program.configurations.size(), trial.compiled.lower_bound * 1.1);
 }
 
 TEST_F(StepKernel, OverlappingPointersKeepALoopInOrder) {
