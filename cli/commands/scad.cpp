@@ -48,15 +48,18 @@ void run_c_kernel(Job& job, const fabric::Machine& machine) {
                              arguments.text("kernel"),
                              arguments.passed_on,
                              arguments.all("arg")});
-  scad::Kernel kernel(program.kernel(), machine, options, scad_run_options(job, never));
+  const fabric::scad::SimulatorOptions run_options = scad_run_options(job, never);
+  scad::Kernel kernel(program.kernel(), machine, options, run_options);
   const scad::Compiled& compiled = kernel.compiled();
   if (arguments.has("emit")) io::write_file(arguments.text("emit"), io::format_move_code(compiled.code));
   if (arguments.has("emit-assignment")) {
     io::write_file(arguments.text("emit-assignment"), io::format_assignment(program.kernel(), compiled.placements));
   }
-  const ir::Outcome outcome = program.run([&](std::span<const ir::Bits> parameters, ir::Memory& memory) {
+  const auto call = [&](std::span<const ir::Bits> parameters, ir::Memory& memory) {
     return job.timed([&] { return kernel.run(parameters, memory); });
-  });
+  };
+  // The interpreter runs first, and needs the limit too. Each repeat of a loop takes the machine a cycle or more.
+  const ir::Outcome outcome = program.run(call, run_options.most_cycles);
   job.summary["calls"] = outcome.calls;
   job.summary.update(io::summarize(compiled));
   report_scad(job, compiled.code, kernel.simulator());
@@ -69,7 +72,7 @@ void run_c_kernel(Job& job, const fabric::Machine& machine) {
 /// Applies "UNIT=WORD,WORD,...".
 void initialise_memory(std::string_view text, const fabric::scad::MoveCode& code, scad::Datapath& datapath) {
   const std::size_t equals = text.find('=');
-  const auto unit = std::ranges::find(code.units, text.substr(0, equals), &fabric::scad::Unit::name);
+  const auto unit = std::ranges::find(code.units, io::lower_case(text.substr(0, equals)), &fabric::scad::Unit::name);
   if (equals == std::string_view::npos || unit == code.units.end() || !unit->has_memory()) {
     refuse("--init {} must start with one of the code's load/store units, as in lsu=3,4,5", io::quoted_word(text));
   }

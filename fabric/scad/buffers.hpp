@@ -12,11 +12,11 @@
 
 namespace wafersim::fabric::scad {
 
-/// A queue of fixed depth that remembers how full it has been.
+/// A queue of fixed depth that remembers how full it has been, and has storage for no more.
 template <class T>
 class Fifo {
  public:
-  explicit Fifo(std::uint32_t depth) : items_(std::bit_ceil(depth)), mask_(items_.size() - 1), depth_(depth) {}
+  explicit Fifo(std::uint32_t depth) : depth_(depth) {}
 
   std::uint32_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
@@ -28,8 +28,8 @@ class Fifo {
   const T& front() const { return items_[head_]; }
 
   void push(const T& item) {
+    if (size_ == peak_) raise_peak();
     (*this)[size_++] = item;
-    peak_ = std::max(peak_, size_);
   }
   T pop() {
     --size_;
@@ -37,8 +37,15 @@ class Fifo {
   }
 
  private:
+  [[gnu::noinline]] void raise_peak() {
+    if (++peak_ <= items_.size()) return;
+    std::rotate(items_.begin(), items_.begin() + std::exchange(head_, 0), items_.end());
+    items_.resize(std::bit_ceil(peak_));
+    mask_ = items_.size() - 1;
+  }
+
   std::vector<T> items_;
-  std::uint32_t mask_, depth_, head_ = 0, size_ = 0, peak_ = 0;
+  std::uint32_t mask_ = 0, depth_, head_ = 0, size_ = 0, peak_ = 0;
 };
 
 /// A place in an input buffer, which a move reserved for a word from its source.

@@ -1,8 +1,10 @@
 #include "io/scad/move_code_file.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
-#include <map>
+#include <unordered_map>
+#include <utility>
 
 #include "io/matrix/text_source.hpp"
 #include "mapping/scad/instruction_set.hpp"
@@ -25,29 +27,41 @@ struct Token {
   std::uint32_t line;
 };
 
-/// Words, arrows and single marks, without comments.
-std::vector<Token> tokenize(std::string_view text) {
-  std::vector<Token> tokens;
-  for (std::uint32_t number = 1; !text.empty(); ++number) {
-    std::string_view line = without_comment(take_line(text));
-    while (!line.empty()) {
-      std::size_t size = 0;
-      while (size < line.size() && line.substr(size, 2) != "->" &&
-             (is_name_letter(line[size]) || std::string_view("$@.+-").find(line[size]) != std::string_view::npos)) {
-        ++size;
-      }
-      if (size == 0) size = line.starts_with("->") ? 2 : 1;
-      if (!is_blank(line[0]) && line[0] != ';') tokens.push_back({line.substr(0, size), number});
-      line.remove_prefix(size);
-    }
-  }
-  tokens.push_back({{}, tokens.empty() ? 1 : tokens.back().line});
-  return tokens;
+constexpr bool is_word_letter(char c) {
+  return is_name_letter(c) || c == '$' || c == '@' || c == '.' || c == '+' || c == '-';
 }
+
+/// Gives words, arrows and single marks, without comments.
+class MoveScanner {
+ public:
+  explicit MoveScanner(std::string_view text) : text_(text) {}
+
+  Token next() {
+    while (line_.empty() || is_blank(line_[0]) || line_[0] == ';') {
+      if (!line_.empty()) {
+        line_.remove_prefix(1);
+        continue;
+      }
+      if (text_.empty()) return {{}, number_};
+      line_ = without_comment(take_line(text_));
+      ++number_;
+    }
+    const auto is_arrow = [&](std::size_t at) { return line_[at] == '-' && line_.substr(at).starts_with("->"); };
+    std::size_t size = 0;
+    while (size < line_.size() && is_word_letter(line_[size]) && !is_arrow(size)) ++size;
+    if (size == 0) size = is_arrow(0) ? 2 : 1;
+    return {std::exchange(line_, line_.substr(size)).substr(0, size), number_};
+  }
+
+ private:
+  std::string_view text_;
+  std::string_view line_;
+  std::uint32_t number_ = 0;
+};
 
 class MoveParser {
  public:
-  MoveParser(std::string_view text, std::string_view name, int pus) : tokens_(tokenize(text)), pus_(pus), code_(pus) {
+  MoveParser(std::string_view text, std::string_view name, int pus) : scanner_(text), pus_(pus), code_(pus) {
     code_.file = name;
     for (std::size_t unit = 0; unit < code_.units.size(); ++unit) units_[code_.units[unit].name] = unit;
   }
@@ -67,13 +81,11 @@ class MoveParser {
   }
 
  private:
-  std::string_view peek(std::size_t ahead = 0) const {
-    return tokens_[std::min(next_ + ahead, tokens_.size() - 1)].text;
-  }
+  std::string_view peek(std::size_t ahead = 0) const { return tokens_[ahead].text; }
 
   std::string_view take() {
     if (peek().empty()) refuse("the file ends within a move");
-    return tokens_[next_++].text;
+    return std::exchange(tokens_, {tokens_[1], scanner_.next()})[0].text;
   }
 
   void expect(std::string_view mark) {
@@ -84,7 +96,7 @@ class MoveParser {
   }
 
   void statement() {
-    line_ = tokens_[next_].line;
+    line_ = tokens_[0].line;
     if (is_label(peek()) && peek(1) == ":") {
       const std::string_view label = take();
       if (!labels_.emplace(label, code_.moves.size()).second) refuse("the label {} is there twice", quoted_word(label));
@@ -170,14 +182,14 @@ class MoveParser {
     return units_[name] = code_.units.size() - 1;
   }
 
-  std::vector<Token> tokens_;
-  std::size_t next_ = 0;
+  MoveScanner scanner_;
+  std::array<Token, 2> tokens_{scanner_.next(), scanner_.next()};
   std::uint32_t line_ = 1;  ///< where the present statement starts
   int pus_;
   MoveCode code_;
   wafersim::scad::OperationTable operations_;
-  std::map<std::string, UnitId> units_;
-  std::map<std::string_view, std::size_t> labels_;
+  std::unordered_map<std::string, UnitId> units_;
+  std::unordered_map<std::string_view, std::size_t> labels_;
   std::vector<std::pair<std::size_t, std::string_view>> references_;  ///< moves, and the labels that they send
 };
 

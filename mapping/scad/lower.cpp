@@ -3,25 +3,12 @@
 #include <numeric>
 #include <utility>
 
-#include "mapping/ir/control_flow.hpp"
+#include "mapping/ir/rewriting.hpp"
 #include "mapping/scad/passes.hpp"
 
 namespace wafersim::scad {
 
 namespace {
-
-/// Appends the blocks of `loop` (none for the whole function), with those of each inner loop together.
-void order_blocks(const ir::LoopForest& forest, std::uint32_t loop, const std::vector<BlockId>& blocks,
-                  std::vector<BlockId>& order) {
-  for (const BlockId block : blocks) {
-    const std::uint32_t inner = forest.innermost[block];
-    if (inner == loop) {
-      order.push_back(block);
-    } else if (inner != none && forest.loops[inner].header == block && forest.loops[inner].parent == loop) {
-      order_blocks(forest, inner, forest.loops[inner].blocks, order);
-    }
-  }
-}
 
 Operand operand_for(const ir::Function& function, ir::Value value) {
   return function[value].opcode() == ir::Opcode::constant ? Operand::immediate(function[value].immediate)
@@ -82,20 +69,13 @@ void bypass_copies(ir::Function& function) {
     std::erase_if(function.blocks[block].phis, bypass);
     std::erase_if(function.blocks[block].body, bypass);
   }
-  for (ir::Instruction& instruction : function.values) {
-    for (ir::Value& operand : instruction.operands) operand = origin[operand];
-  }
-  for (ir::Block& block : function.blocks) {
-    if (block.condition != none) block.condition = origin[block.condition];
-  }
-  if (function.result != none) function.result = origin[function.result];
+  rename_uses(function, [&](ir::Value use) { return origin[use]; });
 }
 
 Code lower(const ir::Function& function) {
   const ir::LoopForest forest(function);
   ir::Liveness liveness(function);
-  std::vector<BlockId> order;
-  order_blocks(forest, none, ir::reverse_postorder(function), order);
+  const std::vector<BlockId> order = loops_together(function, forest);
   std::vector<BlockId> place(function.blocks.size());
   for (BlockId at = 0; at < order.size(); ++at) place[order[at]] = at;
 

@@ -29,8 +29,8 @@ Placer::Placer(const Demand& demand, const Queues& queues)
       finished_(queues.end()) {}
 
 void Placer::start_block() {
-  std::ranges::fill(started_, 0);
-  std::ranges::fill(finished_, 0);
+  std::fill_n(started_.begin(), end_, 0);
+  std::fill_n(finished_.begin(), end_, 0);
 }
 
 UnitId Placer::home_of(Variable variable) const {
@@ -76,11 +76,11 @@ Cycle Placer::disorder(UnitId unit, const Request& request, int empty_queues) co
 }
 
 UnitId Placer::choose(const Request& request) const {
-  int empty_queues = 0;
-  for (UnitId unit = fabric::scad::first_pu; unit < queues_.end(); ++unit) empty_queues += queues_[unit].empty();
+  int empty_queues = queues_.end() - end_;
+  for (UnitId unit = fabric::scad::first_pu; unit < end_; ++unit) empty_queues += queues_[unit].empty();
   const UnitId home = home_of(request.result);
   std::pair<Cycle, UnitId> best{never, no_unit};
-  for (UnitId unit = fabric::scad::first_pu; unit < queues_.end(); ++unit) {
+  for (UnitId unit = fabric::scad::first_pu; unit < end_; ++unit) {
     const Cycle away = home == no_unit || home == unit ? 0 : away_from_home_cost;
     best = std::min(best, {finish(unit, request) + disorder(unit, request, empty_queues) + away, unit});
   }
@@ -88,6 +88,7 @@ UnitId Placer::choose(const Request& request) const {
 }
 
 void Placer::occupy(UnitId unit, const Request& request) {
+  note_use(unit);
   finished_[unit] = finish(unit, request);
   started_[unit] = std::max(request.ready, started_[unit] + 1);
   if (request.result != none) ready_[request.result] = finished_[unit];

@@ -2,6 +2,7 @@
 // all. It prefers a queue that stays in the order of use, and among those the unit that would finish first.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -26,9 +27,15 @@ class Placer {
   /// Forgets the estimates of time.
   void start_block();
   /// A join wants its parameter on this unit: what becomes that parameter had best be made there.
-  void set_home(Variable parameter, UnitId unit) { homes_[parameter] = unit; }
+  void set_home(Variable parameter, UnitId unit) {
+    homes_[parameter] = unit;
+    note_use(unit);
+  }
   /// The unit will get `result` after the dups that are placed next; none once it has.
-  void expect(UnitId unit, Variable result) { expected_ = {unit, result}; }
+  void expect(UnitId unit, Variable result) {
+    expected_ = {unit, result};
+    if (unit != no_unit) note_use(unit);
+  }
 
   /// The best processing unit. It has room for the result if any has.
   UnitId choose(const Request& request) const;
@@ -38,6 +45,7 @@ class Placer {
   Cycle ready(Variable variable) const { return ready_[variable]; }
 
  private:
+  void note_use(UnitId unit) { end_ = std::clamp<int>(unit + 2, end_, queues_.end()); }
   UnitId home_of(Variable variable) const;
   Cycle finish(UnitId unit, const Request& request) const;
   /// In cycles, what the place at the end of the unit's queue will cost later.
@@ -49,6 +57,7 @@ class Placer {
   std::vector<Cycle> ready_;
   std::vector<Cycle> started_, finished_;  ///< each unit's last operation
   std::pair<UnitId, Variable> expected_{no_unit, none};
+  UnitId end_ = fabric::scad::first_pu + 1;  ///< the units that were never used are alike, so one stands for them all
 };
 
 }  // namespace wafersim::scad

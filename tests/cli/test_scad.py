@@ -58,6 +58,14 @@ def test_emitted_code_runs_by_itself_in_the_same_cycles(tmp_path):
     assert (alone["cycles"], alone["moves"]) == (compiled["cycles"], compiled["moves"])
 
 
+@needs_clang
+def test_max_cycles_stops_a_kernel_that_never_ends(tmp_path):
+    source = tmp_path / "odd.c"
+    source.write_text("void walk(volatile int* x) {\n  while (*x != 7) *x = (*x + 2) % 100; }\n"
+                      "int main(void) { walk(&(int){0}); }\n")
+    assert "odd.c:2: still running" in refusal("scad", source, "--kernel", "walk", "--max-cycles", 1000, code=3)
+
+
 def test_move_code_gives_the_same_under_mpirun():
     arguments = [GCD, "--init", "lsu=1071,462", "--set", "scad.network_jitter=5"]
     alone, shared = summary("scad", *arguments), summary("scad", *arguments, ranks=2)
