@@ -1,5 +1,6 @@
 #include "fabric/simulate.hpp"
 
+#include <cmath>
 #include <memory>
 
 #include "fabric/region/collect.hpp"
@@ -12,7 +13,14 @@ namespace {
 /// With fewer PEs than this, a thread has too little to do between barriers.
 constexpr std::int64_t pes_worth_a_thread = 1 << 15;
 
-int threads_for(Mesh mesh, const engine::Host& host) { return host.threads_for(mesh.size() / pes_worth_a_thread); }
+/// Where the hops are known, two threads pay off from 8 a cycle. A barrier grows dearer with every thread that joins
+/// it.
+int threads_for(Mesh mesh, const engine::Host& host, std::optional<Busy> busy) {
+  return host.threads_for(busy ? static_cast<std::int64_t>(std::sqrt(busy->hops_per_cycle / 2))
+                               : mesh.size() / pes_worth_a_thread);
+}
+
+std::optional<Mesh> corner_of(std::optional<Busy> busy) { return busy ? std::optional(busy->corner) : std::nullopt; }
 
 History collect_history(std::span<const std::unique_ptr<Region>> regions, const Tiling& tiling, const Rules& rules,
                         const RunOptions& options) {
@@ -37,12 +45,12 @@ void require_room(Mesh mesh, const engine::Host& host) {
                          fmt::format("a mesh of {}x{}", mesh.width, mesh.height));
 }
 
-std::vector<bool> local_pes(Mesh mesh, const Machine& machine, const engine::Host& host) {
+std::vector<bool> local_pes(Mesh mesh, const Machine& machine, const engine::Host& host, std::optional<Busy> busy) {
   require_room(mesh, host);
   std::vector<bool> local(mesh.size(), host.ranks.size() == 1);
   if (host.ranks.size() == 1) return local;
-  const int threads = threads_for(mesh, host);
-  const Tiling tiling(mesh, false, threads * host.ranks.size(), Rules(machine).spills());
+  const int threads = threads_for(mesh, host, busy);
+  const Tiling tiling(mesh, false, threads * host.ranks.size(), Rules(machine).spills(), corner_of(busy));
   for (int thread = 0; thread < threads; ++thread) {
     tiling.for_each(host.ranks.rank() * threads + thread, [&](Coord at) { local[mesh.index(at)] = true; });
   }
@@ -53,8 +61,8 @@ Result simulate(const Program& program, Mesh mesh, const Machine& machine, const
   const engine::Host& host = options.host;
   require_room(mesh, host);
   const Rules rules(machine);
-  const int threads = threads_for(mesh, host);
-  const Tiling tiling(mesh, rules.torus, threads * host.ranks.size(), rules.spills());
+  const int threads = threads_for(mesh, host, options.busy);
+  const Tiling tiling(mesh, rules.torus, threads * host.ranks.size(), rules.spills(), corner_of(options.busy));
 
   std::vector<std::unique_ptr<Region>> regions(threads);
   std::vector<engine::Part*> parts(threads);

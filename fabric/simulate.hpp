@@ -1,6 +1,8 @@
 // Runs a program on a mesh.
 #pragma once
 
+#include <optional>
+
 #include "engine/host.hpp"
 #include "fabric/machine.hpp"
 #include "fabric/program.hpp"
@@ -8,12 +10,19 @@
 
 namespace wafersim::fabric {
 
-/// How to carry out a run. Kernels pass it on unread.
+/// Where a program's work is, so that threads and ranks can share it evenly. It changes no result.
+struct Busy {
+  Mesh corner;                ///< in the north-west; PEs outside it do little or nothing
+  double hops_per_cycle = 0;  ///< that messages make, over all PEs
+};
+
+/// How to carry out a run. Kernels pass it on unread, and may add `busy`.
 struct RunOptions {
   engine::Host host;
   /// Keep every PE's counters and the activity over time, as a trace needs them.
   bool details = false;
   HistoryOptions history{};  ///< counts only with `details`
+  std::optional<Busy> busy{};
 };
 
 /// Collective over the host's ranks. Throws Failure::input if the program breaks a rule or limit of the machine, and
@@ -26,6 +35,6 @@ void require_room(Mesh mesh, const engine::Host& host);
 
 /// Whether this rank will be asked for each PE, by Mesh::index, so that a kernel can leave out the data of the rest.
 /// Collective.
-std::vector<bool> local_pes(Mesh mesh, const Machine& machine, const engine::Host& host);
+std::vector<bool> local_pes(Mesh mesh, const Machine& machine, const engine::Host& host, std::optional<Busy> busy = {});
 
 }  // namespace wafersim::fabric

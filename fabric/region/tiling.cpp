@@ -8,7 +8,8 @@ namespace wafersim::fabric {
 namespace {
 
 constexpr int shortest_block_side = 32;
-constexpr int most_blocks_in_line = 4;  ///< of one part, in a block row or column
+constexpr int shortest_busy_block_side = 16;  ///< where the work may gather in a small, moving patch
+constexpr int most_blocks_in_line = 4;        ///< of one part, in a block row or column
 
 /// The grid of one block a part whose largest block is smallest, and then whose cuts are shortest.
 Mesh plain_grid(Mesh mesh, int parts) {
@@ -25,31 +26,40 @@ Mesh plain_grid(Mesh mesh, int parts) {
   return best;
 }
 
-/// Where each of `blocks` even pieces of a line starts, and the piece of each position.
-std::vector<std::int32_t> cut_evenly(std::int32_t length, std::int32_t blocks, std::vector<std::int32_t>& block_of) {
+/// Cuts the first `busy` positions of a line into `blocks` even pieces, and the rest likewise. Gives where each piece
+/// starts, and the piece of each position.
+std::vector<std::int32_t> cut_evenly(std::int32_t length, std::int32_t busy, std::int32_t blocks,
+                                     std::vector<std::int32_t>& block_of) {
   std::vector<std::int32_t> starts{0};
-  for (std::int32_t block = 0; block < blocks; ++block) {
-    starts.push_back(static_cast<std::int32_t>(std::int64_t{length} * (block + 1) / blocks));
-    block_of.resize(starts.back(), block);
+  for (const std::int32_t end : {blocks == 1 ? length : busy, length}) {
+    const std::int32_t begin = starts.back();
+    for (std::int32_t block = 0; block < blocks && begin < end; ++block) {
+      starts.push_back(begin + static_cast<std::int32_t>(std::int64_t{end - begin} * (block + 1) / blocks));
+      block_of.resize(starts.back(), static_cast<std::int32_t>(starts.size()) - 2);
+    }
   }
   return starts;
 }
 
 }  // namespace
 
-Tiling::Tiling(Mesh mesh, bool torus, int parts, bool whole_rows) : mesh_(mesh), torus_(torus), sizes_(parts) {
-  const int repeats = std::min(most_blocks_in_line, std::min(mesh.width, mesh.height) / shortest_block_side / parts);
+Tiling::Tiling(Mesh mesh, bool torus, int parts, bool whole_rows, std::optional<Mesh> busy)
+    : mesh_(mesh), torus_(torus), sizes_(parts) {
+  const Mesh corner = busy.value_or(mesh);
+  const int side = busy ? shortest_busy_block_side : shortest_block_side;
+  const int repeats = std::min(most_blocks_in_line, std::min(corner.width, corner.height) / side / parts);
   const bool interleaved = parts > 1 && repeats > 0 && !whole_rows;
   const Mesh grid = interleaved  ? Mesh{parts * repeats, parts * repeats}
                     : whole_rows ? Mesh{1, parts}
-                                 : plain_grid(mesh, parts);
-  across_ = grid.width;
-  const auto xs = cut_evenly(mesh.width, grid.width, block_column_);
-  const auto ys = cut_evenly(mesh.height, grid.height, block_row_);
-  for (int row = 0; row < grid.height; ++row) {
-    for (int column = 0; column < grid.width; ++column) {
+                                 : plain_grid(corner, parts);
+  const auto xs = cut_evenly(mesh.width, corner.width, grid.width, block_column_);
+  const auto ys = cut_evenly(mesh.height, corner.height, grid.height, block_row_);
+  across_ = static_cast<std::int32_t>(xs.size()) - 1;
+  for (int row = 0; row + 1 < std::ssize(ys); ++row) {
+    for (int column = 0; column < across_; ++column) {
       // A Latin square, shifted now and then so that the diagonal changes hands too.
-      const int part = interleaved ? (column + row + row / parts) % parts : row * grid.width + column;
+      const int part =
+          interleaved ? (column + row + row / parts) % parts : row % grid.height * grid.width + column % grid.width;
       const Mesh size{xs[column + 1] - xs[column], ys[row + 1] - ys[row]};
       blocks_.push_back({{xs[column], ys[row]}, size, part, static_cast<std::uint32_t>(sizes_[part])});
       sizes_[part] += size.size();

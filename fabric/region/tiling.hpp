@@ -18,8 +18,9 @@ class Tiling {
     std::uint32_t index;  ///< among the part's PEs
   };
 
-  /// With `whole_rows`, no row is cut.
-  Tiling(Mesh mesh, bool torus, int parts, bool whole_rows = false);
+  /// With `whole_rows`, no row is cut. If the work is in a `busy` north-west corner, the parts share that evenly and in
+  /// smaller blocks, and the rest evenly too.
+  Tiling(Mesh mesh, bool torus, int parts, bool whole_rows = false, std::optional<Mesh> busy = {});
 
   Mesh mesh() const { return mesh_; }
 
