@@ -57,10 +57,13 @@ kernels::NumberFormat input_format(Job& job, const sparse::Matrix& matrix, const
 
 std::vector<Option> product_options() {
   using Role = Option::Role;
+  static const std::string mappings = [] {
+    std::string names = "auto, ";
+    for (const sparse::MappingPolicy& policy : sparse::mapping_policies()) names.append(policy.name).append(", ");
+    return names + "or a file";
+  }();
   return {
-      {"mapping", "M",
-       "auto, block, cyclic, block-cyclic, random, balanced, rcm, partition, level-set, level-cyclic or a file", "auto",
-       Role::input_file},
+      {"mapping", "M", mappings, "auto", Role::input_file},
       {"save-mapping", "FILE", "write the mapping that was used", "", Role::output_file},
       {"broadcast", "B", "auto, multicast, chain, sparse-multicast, or none if x starts in place", "auto"},
       {"reduce", "R", "auto, chain, star, sparse-star, tree or two-phase", "auto"},

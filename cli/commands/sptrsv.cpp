@@ -31,24 +31,51 @@ void describe_solve(Job& job, const sparse::Matrix& triangle, const kernels::Spt
   job.datasets.push_back({"/levels/width", "rows", {{"level", levels.count()}}, std::move(widths)});
 }
 
-void simulate_sptrsv(Job& job) {
-  HostComparison host(job);
-  const sparse::Factor factor = input_factor(job);
+/// What a rank keeps while the mesh runs.
+struct Share {
+  kernels::PlacedSolve solve;
+  kernels::Equations equations;
+};
+
+Share prepare_solve(Job& job, HostComparison& host) {
+  sparse::Factor factor = input_factor(job);
   const sparse::Matrix& triangle = factor.matrix;
   auto given = input_vector(job, "rhs", triangle.rows);
-  const sparse::Values rhs = given ? std::move(*given) : multiply(triangle, sparse::default_vector(triangle.cols));
+  sparse::Values rhs = given ? std::move(*given) : multiply(triangle, sparse::default_vector(triangle.cols));
   const kernels::NumberFormat format = input_format(job, triangle, rhs, "the right-hand side");
   const kernels::Sptrsv solve(factor, product_request(job, triangle, format), job.machine);
   describe_solve(job, triangle, solve);
+  host.measure([&](int threads) { return kernels::time_sptrsv(triangle, solve.levels(), rhs, format, threads); });
+  const engine::Ranks& ranks = job.options.host.ranks;
+  return {job.timed([&] { return kernels::PlacedSolve(solve, rhs, job.options); }),
+          {std::move(factor.matrix), std::move(rhs), format, ranks.rank(), ranks.size()}};
+}
 
-  kernels::SptrsvResult result = job.timed([&] { return solve.run(rhs, job.options); });
-  kernels::SolveCheck check;
+/// Each rank checks its equations against the root's x, and the root gets the verdict.
+kernels::SolveCheck check_together(const kernels::Equations& equations, sparse::Values& x, const engine::Ranks& ranks) {
+  x = {engine::all_of(ranks, std::move(x.real)), engine::all_of(ranks, std::move(x.imag))};
+  const kernels::SolveCheck own = equations.check(x);
+  engine::Bytes bytes;
+  engine::pack(bytes, own.backward_error);
+  if (own.fault) engine::pack_all<char>(bytes, *own.fault);
+  kernels::SolveCheck all;
+  for (const engine::Bytes& part : ranks.gather(std::move(bytes))) {
+    engine::Unpacker reader(part);
+    all.backward_error = std::max(all.backward_error, reader.read<double>());
+    if (!all.fault && !reader.done()) reader.read_all<char>(all.fault.emplace(part.size() - sizeof(double), ' '));
+  }
+  return all;
+}
+
+void simulate_sptrsv(Job& job) {
+  HostComparison host(job);
+  const Share share = prepare_solve(job, host);
+  kernels::SptrsvResult result = job.timed([&] { return share.solve.run(); });
+  const kernels::SolveCheck check = check_together(share.equations, result.x, job.options.host.ranks);
   if (job.is_root()) {
-    check = kernels::check_solve(triangle, rhs, result.x, format);
     job.summary["backward_error"] = check.backward_error;
     output_vector(job, "norm2_x", result.x, !check.fault);
   }
-  host.measure([&](int threads) { return kernels::time_sptrsv(triangle, solve.levels(), rhs, format, threads); });
   host.describe(result.run);
   job.finish(std::move(result.run), check.fault);
 }
@@ -65,6 +92,10 @@ Command sptrsv_command() {
   };
   for (Option option : product_options()) {
     if (option.name == "broadcast") option.help = "auto, multicast, chain or sparse-multicast";
+    if (option.name == "mapping") {
+      static const std::string mappings = std::string(option.help).insert(option.help.find(' '), " wavefront,");
+      option.help = mappings;
+    }
     options.push_back(option);
   }
   return {.name = "sptrsv",

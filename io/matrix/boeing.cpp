@@ -59,16 +59,13 @@ class FieldReader {
       : source_(source), rest_(rest), format_(format), left_(count) {}
 
   std::int64_t whole(std::string_view what, std::int64_t least, std::int64_t most) {
-    const std::string_view field = next();
-    std::int64_t value = 0;
-    const auto [end, error] = std::from_chars(field.begin(), field.end(), value);
-    if (error == std::errc() && end == field.end() && value >= least && value <= most) return value;
-    return source_.whole(field, what, least, most);
+    return source_.whole(next(), what, least, most);
   }
 
   double number() {
     const std::string_view field = next();
-    const bool has_exponent = field.find_first_not_of("0123456789. ", 1) != std::string_view::npos;
+    const bool has_exponent = !field.empty() && std::any_of(field.begin() + 1, field.end(),
+                                                            [](char c) { return c > '9' || c == '+' || c == '-'; });
     const bool has_point = field.find('.') != std::string_view::npos;
     const double shift = (has_exponent ? 0.0 : format_.scale) + (has_point || !fixed_ ? 0 : format_.decimals);
     std::string joined;  // Fortran ignores blanks within a field, as in "1.5E 02"
@@ -160,7 +157,7 @@ void read_column_starts(FieldReader fields, const MatrixHeader& header, sparse::
   for (sparse::Index col = 0; col < header.cols; ++col) {
     const std::int64_t least = col + 1 == header.cols ? header.entries : begin;
     const std::int64_t end = fields.whole("column pointer", least + 1, header.entries + 1) - 1;
-    while (begin < end) entries.items[begin++] = {0, col, 1};
+    while (begin < end) entries.col[begin++] = col;
   }
 }
 
@@ -182,19 +179,19 @@ sparse::Matrix parse_boeing(const TextSource& source) {
 
   sparse::Entries entries = header.make_room(source, header.entries);
   read_column_starts({source, rest, take_format(source, formats), header.cols + 1L}, header, entries);
-  if (header.entries == 0) return header.finish(source, entries);
+  if (header.entries == 0) return header.finish(source, std::move(entries));
   if (header.cols == 0) source.refuse_at(formats, "a matrix with no columns cannot have entries");
 
   FieldReader rows(source, rest, take_format(source, formats), header.entries);
-  for (std::int64_t k = 0; k < header.entries; ++k) entries.items[k].row = rows.whole("row", 1, header.rows) - 1;
+  for (std::int64_t k = 0; k < header.entries; ++k) entries.row[k] = rows.whole("row", 1, header.rows) - 1;
   if (header.numbers > 0) {
     FieldReader values(source, rest, take_format(source, formats), header.entries * header.numbers);
     for (std::int64_t k = 0; k < header.entries; ++k) {
-      entries.items[k].real = values.number();
-      if (header.numbers == 2) entries.imag[k] = values.number();
+      entries.values.real[k] = values.number();
+      if (header.numbers == 2) entries.values.imag[k] = values.number();
     }
   }
-  return header.finish(source, entries);
+  return header.finish(source, std::move(entries));
 }
 
 }  // namespace wafersim::io

@@ -10,27 +10,22 @@ namespace {
 
 using sparse::Symmetry;
 
-template <class Visitor>
-void visit_entries(const sparse::Entries& entries, const Visitor& visitor) {
-  for (const auto [begin, end] : entries.filled) {
-    for (std::int64_t k = begin; k < end; ++k) visitor(entries.items[k], entries.imag ? entries.imag[k] : 0.0);
-  }
-}
-
 /// An entry that is stored on both sides of the diagonal may be meant once or twice.
 void refuse_mirror_images(const TextSource& source, const sparse::Entries& entries) {
   std::vector<std::pair<sparse::Index, sparse::Index>> below;
-  visit_entries(entries, [&](const sparse::Entry& entry, double) {
-    if (entry.row > entry.col) below.emplace_back(entry.row, entry.col);
-  });
+  for (std::int64_t k = 0; k < entries.size(); ++k) {
+    if (entries.row[k] > entries.col[k]) below.emplace_back(entries.row[k], entries.col[k]);
+  }
   std::sort(below.begin(), below.end());
-  visit_entries(entries, [&](const sparse::Entry& entry, double) {
-    if (!std::binary_search(below.begin(), below.end(), std::pair(entry.col, entry.row))) return;
+  for (std::int64_t k = 0; k < entries.size(); ++k) {
+    const sparse::Index row = entries.row[k];
+    const sparse::Index col = entries.col[k];
+    if (row >= col || !std::binary_search(below.begin(), below.end(), std::pair(col, row))) continue;
     refuse(
         "{0} holds both ({1}, {2}) and ({2}, {1}), but its header says that each entry stands for its mirror "
         "image too: declare it general, or keep one triangle",
-        source.name(), entry.row + 1, entry.col + 1);
-  });
+        source.name(), row + 1, col + 1);
+  }
 }
 
 void check_symmetry(const TextSource& source, const sparse::Entries& entries, Symmetry symmetry) {
@@ -38,12 +33,13 @@ void check_symmetry(const TextSource& source, const sparse::Entries& entries, Sy
   bool below = false;
   bool real_diagonal = false;
   bool imag_diagonal = false;
-  visit_entries(entries, [&](const sparse::Entry& entry, double imag) {
-    above |= entry.row < entry.col;
-    below |= entry.row > entry.col;
-    real_diagonal |= entry.row == entry.col && entry.real != 0;
-    imag_diagonal |= entry.row == entry.col && imag != 0;
-  });
+  for (std::int64_t k = 0; k < entries.size(); ++k) {
+    above |= entries.row[k] < entries.col[k];
+    below |= entries.row[k] > entries.col[k];
+    if (symmetry == Symmetry::symmetric || entries.row[k] != entries.col[k]) continue;
+    real_diagonal |= entries.values[k].real() != 0;
+    imag_diagonal |= entries.values[k].imag() != 0;
+  }
   if (above && below) refuse_mirror_images(source, entries);
   if (symmetry == Symmetry::skew && (real_diagonal || imag_diagonal)) {
     source.warn("a skew-symmetric matrix has a zero diagonal; this one's is kept as written");
@@ -51,7 +47,8 @@ void check_symmetry(const TextSource& source, const sparse::Entries& entries, Sy
   if (symmetry == Symmetry::hermitian && imag_diagonal) {
     source.warn("a Hermitian matrix has a real diagonal; this one's is kept as written");
   }
-  if (symmetry == Symmetry::hermitian && !entries.imag) source.warn("a real Hermitian matrix is read as symmetric");
+  if (symmetry == Symmetry::hermitian && entries.size() > 0 && !entries.values.is_complex())
+    source.warn("a real Hermitian matrix is read as symmetric");
 }
 
 }  // namespace
@@ -71,9 +68,10 @@ sparse::Entries MatrixHeader::make_room(const TextSource& source, std::int64_t c
   return {capacity, numbers == 2};
 }
 
-sparse::Matrix MatrixHeader::finish(const TextSource& source, const sparse::Entries& stored) const {
+sparse::Matrix MatrixHeader::finish(const TextSource& source, sparse::Entries stored) const {
+  if (numbers == 0) std::ranges::fill(stored.values.real, 1);
   if (symmetry != Symmetry::general) check_symmetry(source, stored, symmetry);
-  return sparse::assemble(rows, cols, stored, symmetry);
+  return sparse::assemble(rows, cols, std::move(stored), symmetry);
 }
 
 }  // namespace wafersim::io

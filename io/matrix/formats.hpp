@@ -25,8 +25,8 @@ struct MatrixHeader {
   void read_shape(const TextSource& source, std::string_view& line);
   /// Room for `capacity` entries, unless the host has none.
   sparse::Entries make_room(const TextSource& source, std::int64_t capacity) const;
-  /// Checks the entries against the symmetry, and builds the matrix.
-  sparse::Matrix finish(const TextSource& source, const sparse::Entries& stored) const;
+  /// Checks the entries against the symmetry, and builds the matrix. A pattern's values need not be set.
+  sparse::Matrix finish(const TextSource& source, sparse::Entries stored) const;
 };
 
 }  // namespace wafersim::io

@@ -1,13 +1,11 @@
 // Matrix Market (Boisvert, Pozo and Remington, NISTIR 5935). Threads parse chunks of the body side by side.
-#include <fast_float/fast_float.h>
-
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <exception>
 #include <utility>
 
 #include "io/matrix/formats.hpp"
+#include "io/matrix/plain_numbers.hpp"
 #include "mapping/sparse/parallel.hpp"
 
 namespace wafersim::io {
@@ -94,10 +92,10 @@ std::vector<std::string_view> cut_into_chunks(std::string_view body) {
   return chunks;
 }
 
-/// The lines that are not empty, or one more. The byte-wide count lets the compiler use whole vectors.
+/// The lines that are not empty. The byte-wide count lets the compiler use whole vectors.
 std::int64_t most_entries(std::string_view chunk) {
   constexpr std::size_t block = 256;
-  std::int64_t lines = 1;
+  std::int64_t lines = is_line_end(chunk.front()) ? 0 : 1;
   for (std::size_t begin = 1; begin < chunk.size(); begin += block) {
     const std::size_t end = std::min(begin + block, chunk.size());
     std::uint8_t starts = 0;
@@ -114,70 +112,46 @@ class BodyReader {
 
   /// Stores the chunk's entries from place `k` on, and returns the place after them.
   std::int64_t read(std::string_view chunk, std::int64_t k) const {
-    const char* at = chunk.begin();
-    const char* const whole_lines = at + (chunk.find_last_of("\r\n") + 1);
-    while (at < chunk.end()) {
-      if (const char* next = at < whole_lines ? read_plain_line(at, whole_lines, k) : nullptr) {
-        at = next;
+    const char line_end = *(header_.body.data() - 1);
+    const char* const safe_end = source_.text().end() - plain_overreach;
+    while (!chunk.empty()) {
+      // Finding the end first lets the processor work on several lines at once.
+      const std::size_t length = chunk.substr(0, longest_plain_line).find(line_end);
+      const char* const end = chunk.data() + std::min(length, chunk.size());
+      if (length != std::string_view::npos && !is_line_end(chunk.front()) && end < safe_end &&
+          read_plain_line(chunk.data(), end, k)) {
+        chunk.remove_prefix(length + 1);
         ++k;
-        continue;
+      } else if (const std::string_view line = take_line(chunk); holds_data(line)) {
+        read_any_line(line, k++);
       }
-      std::string_view rest(at, chunk.end());
-      if (const std::string_view line = take_line(rest); holds_data(line)) read_any_line(line, k++);
-      at = rest.begin();
     }
     return k;
   }
 
  private:
-  // The fast path, for lines as programs write them. A line end before `end` stops every scan. Each step returns
-  // where it stopped, or null to leave the line to `read_any_line`.
+  static constexpr std::size_t longest_plain_line = 128;
 
-  static const char* skip_blanks(const char* at) {
-    while (is_blank(*at)) ++at;
-    return at;
-  }
-
-  static const char* read_plain_index(const char* at, sparse::Index size, sparse::Index& index) {
-    const char* const first = at = skip_blanks(at);
-    std::uint64_t value = 0;
-    for (unsigned digit = 0; (digit = *at - '0') < 10; ++at) value = 10 * value + digit;
-    index = static_cast<sparse::Index>(value - 1);
-    return value - 1 < static_cast<std::uint64_t>(size) && at - first < 19 && *at <= ' ' ? at : nullptr;
-  }
-
-  static const char* read_plain_value(const char* at, const char* end, double& value) {
-    const auto [stop, error] = fast_float::from_chars(skip_blanks(at), end, value);
-    return error == std::errc() && std::isfinite(value) && *stop <= ' ' ? stop : nullptr;
-  }
-
-  [[gnu::flatten]] const char* read_plain_line(const char* at, const char* end, std::int64_t k) const {
-    sparse::Entry entry{0, 0, 1};
-    double imag = 0;
+  /// Returns false to leave the line to `read_any_line`. The line is not empty, so place `k` is the chunk's own.
+  [[gnu::flatten]] bool read_plain_line(const char* at, const char* end, std::int64_t k) const {
     if (!header_.dense) {
-      at = read_plain_index(at, header_.rows, entry.row);
-      if (at != nullptr) at = read_plain_index(at, header_.cols, entry.col);
+      at = read_plain_index(skip_blanks(at), header_.rows, entries_.row[k]);
+      if (at != nullptr) at = read_plain_index(skip_blanks(at), header_.cols, entries_.col[k]);
     }
-    for (int part = 0; part < header_.numbers && at != nullptr; ++part) {
-      at = read_plain_value(at, end, part == 0 ? entry.real : imag);
-    }
-    if (at == nullptr) return nullptr;
+    if (header_.numbers > 0 && at != nullptr) at = read_plain_value(skip_blanks(at), end, entries_.values.real[k]);
+    if (header_.numbers > 1 && at != nullptr) at = read_plain_value(skip_blanks(at), end, entries_.values.imag[k]);
+    if (at == nullptr) return false;
     at = skip_blanks(at);
-    if (!is_line_end(*at)) return nullptr;
-    entries_.items[k] = entry;
-    if (header_.numbers == 2) entries_.imag[k] = imag;
-    while (at < end && is_line_end(*at)) ++at;
-    return at;
+    return at == end || (at + 1 == end && *at == '\r');
   }
 
   [[gnu::noinline]] void read_any_line(std::string_view line, std::int64_t k) const {
-    sparse::Entry& entry = entries_.items[k] = {0, 0, 1};
     if (!header_.dense) {
-      entry.row = source_.whole(take_word(line), "row", 1, header_.rows) - 1;
-      entry.col = source_.whole(take_word(line), "column", 1, header_.cols) - 1;
+      entries_.row[k] = source_.whole(take_word(line), "row", 1, header_.rows) - 1;
+      entries_.col[k] = source_.whole(take_word(line), "column", 1, header_.cols) - 1;
     }
-    if (header_.numbers >= 1) entry.real = source_.number(take_word(line));
-    if (header_.numbers == 2) entries_.imag[k] = source_.number(take_word(line));
+    if (header_.numbers >= 1) entries_.values.real[k] = source_.number(take_word(line));
+    if (header_.numbers == 2) entries_.values.imag[k] = source_.number(take_word(line));
     if (holds_data(line)) {
       source_.refuse_at(line, "unexpected {}: by the banner, a line holds {} numbers", quoted_word(take_word(line)),
                         header_.numbers + (header_.dense ? 0 : 2));
@@ -189,10 +163,28 @@ class BodyReader {
   sparse::Entries& entries_;
 };
 
+/// The places of a chunk's entries.
+struct Range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+};
+
+/// Comments among the entries leave places unused at the ends of their chunks.
+void close_up(std::span<const Range> ranges, sparse::Entries& entries) {
+  std::int64_t size = 0;
+  for (const auto [begin, end] : ranges) {
+    for (std::int64_t k = begin; k < end && size != begin; ++k) {
+      entries.set(size + k - begin, entries.row[k], entries.col[k], entries.values[k]);
+    }
+    size += end - begin;
+  }
+  entries.shorten(size);
+}
+
 sparse::Entries read_market_body(const TextSource& source, const MarketHeader& header) {
   const std::vector<std::string_view> chunks = cut_into_chunks(header.body);
   const auto count = static_cast<std::int64_t>(chunks.size());
-  std::vector<sparse::Entries::Range> ranges(count);
+  std::vector<Range> ranges(count);
   sparse::for_each_index(count, 1, [&](std::int64_t c) { ranges[c].end = most_entries(chunks[c]); });
   std::int64_t capacity = 0;
   for (auto& range : ranges) range.begin = std::exchange(capacity, capacity + range.end);
@@ -210,13 +202,12 @@ sparse::Entries read_market_body(const TextSource& source, const MarketHeader& h
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
-  entries.filled = std::move(ranges);
+  close_up(ranges, entries);
   return entries;
 }
 
 void check_entry_count(const TextSource& source, const MarketHeader& header, const sparse::Entries& entries) {
-  std::int64_t found = 0;
-  for (const auto [begin, end] : entries.filled) found += end - begin;
+  const std::int64_t found = entries.size();
   if (found < header.entries) {
     source.refuse_at(source.last(), "the file ends after {} of its {} entries", found, header.entries);
   }
@@ -234,12 +225,10 @@ void place_array_entries(const MarketHeader& header, sparse::Entries& entries) {
   };
   sparse::Index col = 0;
   sparse::Index row = first_row(0);
-  for (const auto [begin, end] : entries.filled) {
-    for (std::int64_t k = begin; k < end; ++k) {
-      entries.items[k].row = row;
-      entries.items[k].col = col;
-      if (++row == header.rows) row = first_row(++col);
-    }
+  for (std::int64_t k = 0; k < entries.size(); ++k) {
+    entries.row[k] = row;
+    entries.col[k] = col;
+    if (++row == header.rows) row = first_row(++col);
   }
 }
 
@@ -254,7 +243,7 @@ sparse::Matrix parse_matrix_market(const TextSource& source) {
   if (*(header.body.data() - 1) == '\r') source.warn("a line should end with LF or CRLF, not CR alone");
   if (source.text().back() > ' ') source.warn("the last line has no line end, so its last number may be cut off");
   if (header.dense) place_array_entries(header, entries);
-  return header.finish(source, entries);
+  return header.finish(source, std::move(entries));
 }
 
 }  // namespace wafersim::io

@@ -1,14 +1,17 @@
 #include "io/matrix/text_source.hpp"
 
 #include <fast_float/fast_float.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 namespace wafersim::io {
 
 std::string_view take_line(std::string_view& text) {
-  const std::string_view line(text.begin(), std::find_if(text.begin(), text.end(), is_line_end));
+  const std::string_view line(text.begin(),
+                              std::find_if(text.begin(), text.end(), [](char c) { return is_line_end(c); }));
   text.remove_prefix(line.size());
   if (text.starts_with('\r')) text.remove_prefix(1);
   if (text.starts_with('\n')) text.remove_prefix(1);
@@ -16,8 +19,9 @@ std::string_view take_line(std::string_view& text) {
 }
 
 std::string_view take_word(std::string_view& text) {
-  const auto* begin = std::find_if_not(text.begin(), text.end(), is_blank);
-  const auto* end = std::find_if(begin, text.end(), is_blank);
+  const auto blank = [](char c) { return is_blank(c); };
+  const auto* begin = std::find_if_not(text.begin(), text.end(), blank);
+  const auto* end = std::find_if(begin, text.end(), blank);
   text = {end, text.end()};
   return {begin, end};
 }
@@ -47,13 +51,16 @@ std::optional<double> parse_number(std::string_view word) {
   // Fortran writes D or Q for E, and drops the letter before an exponent of three digits.
   const std::string_view mantissa(word.begin(), end);
   std::string_view exponent(end, word.end());
-  if (mantissa.find_first_of("eE") != std::string_view::npos) return std::nullopt;
+  if (std::ranges::any_of(mantissa, [](char c) { return c == 'e' || c == 'E'; })) return std::nullopt;
   if (exponent.find_first_of("dDqQ") == 0) {
     exponent.remove_prefix(1);
   } else if (exponent.find_first_of("+-") != 0 || mantissa.find('.') == std::string_view::npos) {
     return std::nullopt;
   }
-  const std::string plain = std::string(mantissa).append("e").append(exponent);
+  fmt::memory_buffer plain;
+  plain.append(mantissa);
+  plain.push_back('e');
+  plain.append(exponent);
   const char* plain_end = plain.data() + plain.size();
   if (fast_float::from_chars(plain.data(), plain_end, value).ptr != plain_end || !std::isfinite(value)) {
     return std::nullopt;
@@ -62,12 +69,17 @@ std::optional<double> parse_number(std::string_view word) {
 }
 
 std::optional<std::int64_t> parse_whole(std::string_view word) {
+  constexpr std::int64_t most = std::int64_t{1} << 62;
+  std::int64_t plain = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), plain);
+  if (error == std::errc() && end == word.end()) return std::clamp(plain, -most, most);
+
   // "1.000" could be a thousand.
   const std::size_t point = word.find('.');
   if (point <= 3 && word.size() == point + 4 && word.find_first_of("eE") == std::string_view::npos) return std::nullopt;
   const std::optional<double> value = parse_number(word);
   if (!value || *value != std::floor(*value)) return std::nullopt;
-  return static_cast<std::int64_t>(std::clamp(*value, -0x1p62, 0x1p62));
+  return static_cast<std::int64_t>(std::clamp<double>(*value, -most, most));
 }
 
 TextSource::TextSource(std::string_view text, std::string_view name, std::vector<std::string>* warnings)

@@ -14,6 +14,7 @@
 
 #include "engine/memory.hpp"
 #include "io/matrix/text_source.hpp"
+#include "mapping/sparse/large_arrays.hpp"
 
 namespace wafersim::io {
 namespace {
@@ -64,7 +65,7 @@ class ArchiveReader {
     while (const std::int64_t size = check(archive_read_data(archive_.get(), piece.data(), piece.size()))) {
       count(size);
       if (text == nullptr) continue;
-      if (text->size() + size > text->capacity()) engine::require_memory(2.0 * text->size(), name_);
+      if (text->size() + size > text->capacity()) make_room(*text, 2 * (text->size() + size));
       text->append(piece.data(), size);
     }
   }
@@ -86,6 +87,14 @@ class ArchiveReader {
     if (error == Z_OK) return size;
     self.zlib_error_ = message;  // it names the file
     return ARCHIVE_FATAL;
+  }
+
+  void make_room(std::string& text, std::size_t size) const {
+    engine::require_memory(static_cast<double>(size), name_);
+    std::string larger;
+    larger.reserve(size);
+    sparse::prefer_huge_pages(larger.data(), size);
+    text.swap(larger.append(text));
   }
 
   std::int64_t check(std::int64_t status) const {

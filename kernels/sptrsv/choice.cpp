@@ -37,7 +37,7 @@ class Chooser {
  public:
   Chooser(const Problem& problem, const ProductRequest& request)
       : problem_(problem),
-        matrix_(problem.factor.matrix),
+        matrix_(problem.triangle),
         request_(request),
         costs_(solve_costs(problem)),
         broadcasts_(open_choices(broadcast_choices(), "broadcast", request.broadcast)),
@@ -46,7 +46,10 @@ class Chooser {
   Chosen best_on(Mesh mesh) {
     best_.reset();
     if (request_.own_mapping) {
+      require_host_room(request_.own_mapping->mesh);
       consider(*request_.own_mapping, request_.mapping);
+    } else if (request_.mapping == "wavefront") {
+      search_wavefront(mesh);
     } else if (request_.mapping != "auto") {
       consider_policy(request_.mapping, mesh);
     } else {
@@ -90,10 +93,15 @@ class Chooser {
     return (problem_.levels.count() - 1) * level;
   }
 
-  void search_mappings(Mesh mesh) {
+  void search_wavefront(Mesh mesh) {
     const Mesh part = useful_part(mesh);
     consider_wavefront(part, 0);
     if (!fits(best_->plan) && part != mesh) consider_wavefront(mesh, 0);
+  }
+
+  void search_mappings(Mesh mesh) {
+    const Mesh part = useful_part(mesh);
+    search_wavefront(mesh);
     const bool may_gain = scattered_cycles(part) < static_cast<double>(best_->plan.predicted_cycles);
     if (request_.effort > 0 && (may_gain || is_dense())) consider_policy("level-cyclic", part);
     if (request_.effort > 0 && is_dense()) consider_policy("level-set", part);
@@ -121,11 +129,11 @@ class Chooser {
   }
 
   void consider_policy(std::string_view name, Mesh mesh) {
+    require_host_room(mesh);
     consider(sparse::make_mapping(name, matrix_, mesh, request_.seed), name);
   }
 
   void consider(sparse::Mapping mapping, std::string_view name) {
-    require_host_room(mapping.mesh);
     Plan plan = make_plan(problem_, mapping, {broadcasts_.front(), reduces_.front()});
     if (best_ && !beats_best(plan)) return;
     mapping.x_owner = mapping.row_to_y;
@@ -140,7 +148,7 @@ class Chooser {
   }
 
   void require_host_room(Mesh mesh) const {
-    engine::require_memory(160.0 * static_cast<double>(mesh.size()) + 130.0 * static_cast<double>(matrix_.nnz()),
+    engine::require_memory(120.0 * static_cast<double>(mesh.size()) + 32.0 * static_cast<double>(matrix_.nnz()),
                            fmt::format("planning this solve on {}x{} PEs", mesh.width, mesh.height));
   }
 

@@ -1,7 +1,7 @@
 // How the program uses a PE's buffers and colours.
 #pragma once
 
-#include "kernels/sptrsv/plan.hpp"
+#include "kernels/sptrsv/tables.hpp"
 
 namespace wafersim::kernels::sptrsv {
 
@@ -19,7 +19,7 @@ enum Phase { reduce_phase, solve_phase, broadcast_phase, multiply_phase };
 
 /// How far a PE has come.
 struct Cursor {
-  std::uint32_t instruction;
+  const std::uint32_t* code;
   std::array<std::uint32_t, 2> waves;  ///< behind it, by Axis
   std::uint32_t spacing;               ///< words from one number of its packet to the next
 };

@@ -2,7 +2,6 @@
 #include "kernels/sptrsv/program.hpp"
 
 #include <cstring>
-#include <limits>
 
 #include "kernels/sptrsv/waves.hpp"
 
@@ -12,53 +11,52 @@ namespace {
 using fabric::Side;
 using fabric::Words;
 
-void route_exchanges(fabric::Setup& pe, const Plan& plan, std::int64_t stride) {
+void route_exchanges(fabric::Setup& pe, const Tables& tables, std::int64_t stride) {
   thread_local fabric::Route route;  // kept for its capacity
   for (const Side side : fabric::links) {
     const Side back = opposite(side);
-    const std::array<fabric::Step, 4> by_action{
+    const std::array<fabric::Step, 4> by_kind{
         {{Side::core, {side}}, {back, {side}}, {back, {side, Side::core}}, {back, {Side::core}}}};
     route.steps.clear();
-    for (auto k = plan.pes[plan.mesh.index(pe.at())].first_switch[index(side)]; k != 0; k = plan.switches[k].next) {
-      const Switch& step = plan.switches[k];
-      route.steps.push_back(by_action[static_cast<int>(step.action)]);
-      if (step.next != 0) route.steps.back().words = step.numbers * stride;
+    for (const Switch step : tables.switches(pe.at(), side)) {
+      route.steps.emplace_back(by_kind[step.kind]).words = step.numbers * stride;
     }
+    if (route.steps.empty()) continue;
+    route.steps.back().words = fabric::endless;
     route.pay_for_rewrites(pe.rules().positions);
-    if (!route.steps.empty()) pe.route(exchange_color(side), route);
+    pe.route(exchange_color(side), route);
   }
 }
 
 class SolveProgram : public fabric::Program {
  public:
-  SolveProgram(const Problem& problem, const Plan& plan, const sparse::Values& rhs)
-      : problem(problem), plan(plan), rhs(rhs), waves(problem, plan) {}
+  SolveProgram(const Arithmetic& arithmetic, const Tables& tables)
+      : arithmetic(arithmetic), tables(tables), waves(arithmetic, tables) {}
 
   int buffers(fabric::Coord at) const override {
-    if (!plan.mesh.contains(at)) return 0;
+    if (!tables.mesh.contains(at)) return 0;
     if (waves.involve(at)) return static_cast<int>(packet_buffer) + 1;
-    return of(at).first_instruction == 0 ? 0 : static_cast<int>(packet_buffer);
+    return of(at).code_words == 0 ? 0 : static_cast<int>(packet_buffer);
   }
   std::size_t state_bytes() const override { return sizeof(Cursor); }
   std::vector<std::string> phases() const override { return {"reduce", "solve", "broadcast", "multiply"}; }
 
   void setup(fabric::Setup& pe) const override {
-    if (!plan.mesh.contains(pe.at())) return;
+    if (!tables.mesh.contains(pe.at())) return;
     const PePlan& own = of(pe.at());
-    pe.state<Cursor>().instruction = own.first_instruction;
+    pe.state<Cursor>().code = tables.code(pe.at());
     pe.reserve(own.table_bytes);
-    if (own.cells > 0) pe.set(cells_buffer, Words::zeros(std::int64_t{own.cells} * problem.format.words()));
-    route_exchanges(pe, plan, problem.stride());
+    if (own.cells > 0) pe.set(cells_buffer, Words::zeros(std::int64_t{own.cells} * arithmetic.format.words()));
+    route_exchanges(pe, tables, arithmetic.stride());
     waves.route(pe);
   }
 
   bool resume(fabric::Core& core) const override;
 
-  const PePlan& of(fabric::Coord at) const { return plan.pes[plan.mesh.index(at)]; }
+  const PePlan& of(fabric::Coord at) const { return tables.sizes(at); }
 
-  const Problem& problem;
-  const Plan& plan;
-  const sparse::Values& rhs;
+  const Arithmetic& arithmetic;
+  const Tables& tables;
   const Waves waves;
 };
 
@@ -67,28 +65,35 @@ template <class T>
 class Turn {
  public:
   Turn(const SolveProgram& program, fabric::Core& core)
-      : program_(program), problem_(program.problem), core_(core), cursor_(core.state<Cursor>()) {}
+      : program_(program), arithmetic_(program.arithmetic), core_(core), cursor_(core.state<Cursor>()) {
+    // A turn that was cut short by an error may have left some.
+    for (std::vector<T>& list : gathered().outgoing) list.clear();
+    gathered().packet.clear();
+  }
 
   /// Returns false once the PE has queued its last ops.
   bool run() {
-    while (cursor_.instruction != 0) {
-      const Instruction& instruction = program_.plan.instructions[cursor_.instruction];
-      if (instruction.action == Action::catch_up && start_wave(instruction.a)) return true;
-      cursor_.instruction = instruction.next;
-      if (instruction.action == Action::exchange) {
+    for (;;) {
+      const std::uint32_t* const start = cursor_.code;
+      const auto instruction = take<Instruction>(cursor_.code);
+      const Action action = instruction.action;
+      if (action < Action::exchange_in_row) {
+        execute(instruction);
+      } else if (action < Action::catch_up) {
         start_exchange(instruction);
         return true;
+      } else if (start_wave(action == Action::end ? INT32_MAX : take<std::int32_t>(cursor_.code))) {
+        cursor_.code = start;  // more waves may be due
+        return true;
+      } else if (action == Action::end) {
+        end_loop(solve_phase);
+        output_solved();
+        return false;
       }
-      if (instruction.action != Action::catch_up) execute(instruction);
     }
-    if (start_wave(std::numeric_limits<std::int32_t>::max())) return true;
-    end_loop(solve_phase);
-    return false;
   }
 
  private:
-  using Action = Instruction::Action;
-
   /// Lists of numbers that are gathered within a turn. They are kept for their capacity.
   struct Gathered {
     std::array<std::vector<T>, 2> outgoing;
@@ -122,43 +127,48 @@ class Turn {
     return packet[~place];
   }
 
-  void execute(const Instruction& instruction) {
+  void execute(Instruction instruction) {
     if (cells_.empty()) cells_ = core_.edit<T>(cells_buffer);
-    const auto& [action, way, a, b, c, next] = instruction;
+    const Action action = instruction.action;
+    const auto a = static_cast<Place>(instruction.a);
+    const auto b = static_cast<Place>(instruction.b);
     ++done_[static_cast<int>(action)];
     if (action == Action::multiply) {
-      cells_[a] += entry(c) * cells_[b];
+      cells_[a] += take<T>(cursor_.code) * cells_[b];
     } else if (action == Action::solve) {
-      cells_[a] = number_at<T>(program_.rhs, b) - cells_[a];
-      if (!problem_.factor.unit_diagonal) cells_[a] /= entry(c);
-      core_.output(b, Words::of(cells_.subspan(a, 1)));
+      cells_[a] = take<T>(cursor_.code) - cells_[a];
+      if (!arithmetic_.unit_diagonal) cells_[a] /= take<T>(cursor_.code);
     } else if (action == Action::add) {
       write(a) += read(b);
     } else if (action == Action::send) {
-      gathered().outgoing[way].push_back(read(a));
+      gathered().outgoing[b].push_back(read(a));
     } else {
-      write(a) += number_in(incoming_buffer[way], received_[way]++ * problem_.stride());
+      write(a) += number_in(incoming_buffer[b], received_[b]++ * arithmetic_.stride());
     }
   }
 
-  T entry(std::int32_t k) const { return number_at<T>(problem_.factor.matrix.values, k); }
+  void output_solved() {
+    const std::int64_t words = std::int64_t{program_.of(core_.at()).pivots} * arithmetic_.format.words();
+    if (words > 0) core_.output(program_.tables.mesh.index(core_.at()), core_[cells_buffer].slice(0, words));
+  }
+
   std::int64_t done(Action action) const { return done_[static_cast<int>(action)]; }
 
   /// Queues the cycles of the local work so far. Gathering and scattering count towards the arithmetic that they
   /// serve or, if there is none, to `coming`.
   void end_loop(Phase coming) {
-    const Costs& costs = problem_.costs;
+    const Costs& costs = arithmetic_.costs;
     const std::int64_t scattered = done(Action::add) + done(Action::receive);
     const std::int64_t updated = done(Action::multiply) + done(Action::solve) + scattered;
     if (updated + done(Action::send) == 0) return;
-    core_.touch((3 * updated + 2 * done(Action::send)) * problem_.format.words());
+    core_.touch((3 * updated + 2 * done(Action::send)) * arithmetic_.format.words());
     Cycle overhead = costs.loop_start() + costs.scatters(scattered) + costs.moves(done(Action::send));
     const auto spend = [&](Phase phase, Cycle cycles) {
       core_.phase(phase);
       core_.compute(cycles + std::exchange(overhead, 0));
     };
     if (done(Action::multiply) > 0) spend(multiply_phase, costs.nonzeros(done(Action::multiply)));
-    if (done(Action::solve) > 0) spend(solve_phase, problem_.solves(done(Action::solve)));
+    if (done(Action::solve) > 0) spend(solve_phase, arithmetic_.solves(done(Action::solve)));
     if (overhead > 0) spend(coming, 0);
   }
 
@@ -173,13 +183,13 @@ class Turn {
     return true;
   }
 
-  void start_exchange(const Instruction& instruction) {
-    const auto axis = static_cast<Axis>(instruction.c);
+  void start_exchange(Instruction instruction) {
+    const Axis axis = instruction.action == Action::exchange_in_row ? Axis::row : Axis::column;
     const Phase phase = axis == Axis::row ? reduce_phase : broadcast_phase;
     end_loop(phase);
     core_.phase(phase);
 
-    const std::int64_t stride = problem_.stride();
+    const std::int64_t stride = arithmetic_.stride();
     auto& outgoing = gathered().outgoing;
     Words words = Words::zeros((std::ssize(outgoing[low]) + std::ssize(outgoing[high])) * stride);
     std::array<fabric::Op, 4> ops;
@@ -188,7 +198,7 @@ class Turn {
     for (const Way way : ways) {
       const fabric::Color color = exchange_color(side_of(axis, way));
       const std::int64_t sent = std::ssize(outgoing[way]) * stride;
-      const std::int64_t received = (way == low ? instruction.a : instruction.b) * stride;
+      const std::int64_t received = stride * (way == low ? instruction.a : instruction.b);
       unload(outgoing[way], words, first, stride);
       core_.take(incoming_buffer[way]);
       if (sent > 0) ops[count++] = {.words = sent, .load = outgoing_buffer, .send = color, .load_at = first};
@@ -197,29 +207,30 @@ class Turn {
     }
     core_.set(outgoing_buffer, std::move(words));
     // The ops are in the plan's order, so a core that cannot run them side by side may run them in turn.
-    const auto most = static_cast<std::size_t>(problem_.rules.group_size == 0 ? count : problem_.rules.group_size);
+    const auto most =
+        static_cast<std::size_t>(arithmetic_.rules.group_size == 0 ? count : arithmetic_.rules.group_size);
     for (std::size_t k = 0; k < count; k += most) core_.run_together(std::span(&ops[k], std::min(most, count - k)));
   }
 
   const SolveProgram& program_;
-  const Problem& problem_;
+  const Arithmetic& arithmetic_;
   fabric::Core& core_;
   Cursor& cursor_;
   std::span<T> cells_;
   std::array<std::int64_t, 2> received_{};
-  std::array<std::int32_t, static_cast<int>(Action::catch_up)> done_{};  ///< instructions, by action
+  std::array<std::int32_t, local_actions> done_{};  ///< instructions, by action
 };
 
 bool SolveProgram::resume(fabric::Core& core) const {
-  if (!plan.mesh.contains(core.at())) return false;
-  return problem.format.with_type([&]<class T>(T) { return Turn<T>(*this, core).run(); });
+  if (!tables.mesh.contains(core.at())) return false;
+  return arithmetic.format.with_type([&]<class T>(T) { return Turn<T>(*this, core).run(); });
 }
 
 }  // namespace
 
-fabric::Result run_plan(const Problem& problem, const Plan& plan, const sparse::Values& rhs, fabric::Mesh mesh,
-                        const fabric::Machine& machine, const fabric::RunOptions& options) {
-  return fabric::simulate(SolveProgram(problem, plan, rhs), mesh, machine, options);
+fabric::Result run_tables(const Arithmetic& arithmetic, const Tables& tables, fabric::Mesh mesh,
+                          const fabric::Machine& machine, const fabric::RunOptions& options) {
+  return fabric::simulate(SolveProgram(arithmetic, tables), mesh, machine, options);
 }
 
 }  // namespace wafersim::kernels::sptrsv

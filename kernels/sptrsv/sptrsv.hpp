@@ -1,8 +1,11 @@
-// One sparse triangular solve on the mesh, and its check against the host. docs/sptrsv.md describes the algorithm.
+// One sparse triangular solve on the mesh. docs/sptrsv.md describes the algorithm.
 #pragma once
 
 #include "fabric/simulate.hpp"
+#include "kernels/sptrsv/check.hpp"
 #include "kernels/sptrsv/choice.hpp"
+#include "kernels/sptrsv/tables.hpp"
+#include "mapping/sparse/factor.hpp"
 
 namespace wafersim::kernels {
 
@@ -11,7 +14,7 @@ struct SptrsvResult {
   sparse::Values x;  ///< where `run.has_outputs`
 };
 
-/// A solve that is ready to run. The factor must outlive it.
+/// A solve whose mapping and collectives are settled. The factor must outlive it.
 class Sptrsv {
  public:
   /// Maps and plans as `request` allows. Refuses a pivot that is too small for the precision.
@@ -25,25 +28,35 @@ class Sptrsv {
   /// No mapping onto the mesh beats the arithmetic along the longest chain of rows, nor an even share of all of it.
   Cycle least_cycles() const;
 
-  /// Collective. `rhs` must fit the request's format.
+  /// Places the solve and runs it. Collective.
   SptrsvResult run(const sparse::Values& rhs, const fabric::RunOptions& options = {}) const;
 
  private:
+  friend class PlacedSolve;
+
   fabric::Machine machine_;
   sparse::Levels levels_;
   sptrsv::Problem problem_;
   sptrsv::Chosen chosen_;
 };
 
-struct SolveCheck {
-  /// The largest |b - T x| / (|T| |x|) over the rows, less what underflow explains.
-  double backward_error = 0;
-  /// What is wrong with the first row that is.
-  std::optional<std::string> fault;
-};
+/// The share of a solve that this rank's PEs hold. It keeps no reference to the solve, its factor or the right-hand
+/// side, which the caller may free before the mesh is built.
+class PlacedSolve {
+ public:
+  /// Collective. `rhs` must fit the request's format.
+  PlacedSolve(const Sptrsv& solve, const sparse::Values& rhs, const fabric::RunOptions& options = {});
 
-/// Holds each row to the backward error of substitution in any order of summing, whatever the matrix's condition.
-SolveCheck check_solve(const sparse::Matrix& triangle, const sparse::Values& rhs, const sparse::Values& x,
-                       NumberFormat format);
+  /// Collective.
+  SptrsvResult run() const;
+
+ private:
+  fabric::Machine machine_;
+  fabric::Mesh mesh_;
+  fabric::RunOptions options_;
+  sptrsv::Arithmetic arithmetic_;
+  std::vector<sparse::Index> rows_;  ///< in the order of the outputs
+  sptrsv::Tables tables_;
+};
 
 }  // namespace wafersim::kernels

@@ -23,12 +23,12 @@ void route_chains(fabric::Setup& pe, fabric::Mesh mesh) {
 }  // namespace
 
 void Waves::route(fabric::Setup& pe) const {
-  if (const auto& waves = plan_.reduces[pe.at().y]; !waves.empty()) {
-    plan_.collectives.reduce.algorithm->route(pe, dense(Axis::row, waves.front()));
+  if (const auto& waves = tables_.reduces[pe.at().y]; !waves.empty()) {
+    tables_.collectives.reduce.algorithm->route(pe, dense(Axis::row, waves.front()));
   }
-  if (const auto& waves = plan_.broadcasts[pe.at().x]; !waves.empty()) {
-    if (is_chain_) return route_chains(pe, plan_.mesh);
-    plan_.collectives.broadcast.algorithm->route(pe, dense(Axis::column, waves.front()));
+  if (const auto& waves = tables_.broadcasts[pe.at().x]; !waves.empty()) {
+    if (is_chain_) return route_chains(pe, tables_.mesh);
+    tables_.collectives.broadcast.algorithm->route(pe, dense(Axis::column, waves.front()));
   }
 }
 
@@ -50,17 +50,17 @@ void Waves::run(fabric::Core& core, Cursor& cursor, Axis axis, fabric::Words pac
   core.set(packet_buffer, std::move(packet));
   core.phase(axis == Axis::row ? reduce_phase : broadcast_phase);
   if (axis == Axis::column)
-    return is_chain_ ? run_chain(core, wave) : plan_.collectives.broadcast.algorithm->run(core, dense(axis, wave));
-  core.compute(problem_.costs.moves(wave.numbers));  // clears the packet
-  plan_.collectives.reduce.algorithm->run(core, dense(axis, wave));
+    return is_chain_ ? run_chain(core, wave) : tables_.collectives.broadcast.algorithm->run(core, dense(axis, wave));
+  core.compute(arithmetic_.costs.moves(wave.numbers));  // clears the packet
+  tables_.collectives.reduce.algorithm->run(core, dense(axis, wave));
 }
 
 Collective Waves::dense(Axis axis, const Wave& wave) const {
-  return {.line = Line::across(plan_.mesh, axis, 0),
+  return {.line = Line::across(tables_.mesh, axis, 0),
           .color = axis == Axis::row ? reduce_color : broadcast_color,
           .words = wave.numbers * spacing(axis),
           .buffer = packet_buffer,
-          .sum = problem_.format.sum(),
+          .sum = arithmetic_.format.sum(),
           .repeats = true};
 }
 
@@ -69,13 +69,13 @@ Collective Waves::dense(Axis axis, const Wave& wave) const {
 void Waves::run_chain(fabric::Core& core, const Wave& wave) const {
   const std::int32_t y = core.at().y;
   const std::int32_t step = wave.way == high ? 1 : -1;
-  const std::span sources(&plan_.sources[wave.first_source], wave.numbers);
+  const std::span sources(&tables_.sources[wave.first_source], wave.numbers);
   const auto own =
       std::equal_range(sources.begin(), sources.end(), y, [&](auto a, auto b) { return a * step > b * step; });
   const auto word = [&](auto source) {
-    return static_cast<std::int32_t>((source - sources.begin()) * problem_.stride());
+    return static_cast<std::int32_t>((source - sources.begin()) * arithmetic_.stride());
   };
-  const bool is_end = !plan_.mesh.contains({0, y + step});
+  const bool is_end = !tables_.mesh.contains({0, y + step});
   const Color onward = is_end ? Color::none : chain_color(wave.way, y);
   const std::int32_t first = word(own.first);
   const std::int32_t upstream = word(own.second);

@@ -1,4 +1,4 @@
-// The dense collectives that a plan's waves stand for.
+// The dense collectives that a solve's waves stand for.
 #pragma once
 
 #include <optional>
@@ -9,8 +9,8 @@ namespace wafersim::kernels::sptrsv {
 
 class Waves {
  public:
-  Waves(const Problem& problem, const Plan& plan)
-      : problem_(problem), plan_(plan), is_chain_(plan.collectives.broadcast.name == "chain") {}
+  Waves(const Arithmetic& arithmetic, const Tables& tables)
+      : arithmetic_(arithmetic), tables_(tables), is_chain_(tables.collectives.broadcast.name == "chain") {}
 
   bool involve(fabric::Coord at) const { return !of(at, Axis::row).empty() || !of(at, Axis::column).empty(); }
   void route(fabric::Setup& pe) const;
@@ -20,7 +20,7 @@ class Waves {
 
   /// Words from one number of a packet to the next.
   std::int64_t spacing(Axis axis) const {
-    return axis == Axis::column && is_chain_ ? problem_.stride() : problem_.format.words();
+    return axis == Axis::column && is_chain_ ? arithmetic_.stride() : arithmetic_.format.words();
   }
 
   /// Queues the ops of the next wave along `axis`. The PE brings `packet`, and zeros after it.
@@ -28,13 +28,13 @@ class Waves {
 
  private:
   const std::vector<Wave>& of(fabric::Coord at, Axis axis) const {
-    return axis == Axis::row ? plan_.reduces[at.y] : plan_.broadcasts[at.x];
+    return axis == Axis::row ? tables_.reduces[at.y] : tables_.broadcasts[at.x];
   }
   Collective dense(Axis axis, const Wave& wave) const;
   void run_chain(fabric::Core& core, const Wave& wave) const;
 
-  const Problem& problem_;
-  const Plan& plan_;
+  const Arithmetic& arithmetic_;
+  const Tables& tables_;
   bool is_chain_;
 };
 

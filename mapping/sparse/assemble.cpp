@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "engine/prefetch.hpp"
 #include "mapping/sparse/large_arrays.hpp"
 #include "mapping/sparse/parallel.hpp"
 
@@ -19,9 +20,8 @@ constexpr Index vacant = -1;
 class RowSort {
  public:
   RowSort(const Entries& entries, Symmetry symmetry, Index rows) : entries_(entries), symmetry_(symmetry), rows_(rows) {
-    const std::int64_t size = entries.filled.empty() ? 0 : entries.filled.back().end;
     // A lane costs a cursor a row, so there are no more lanes than entries a row.
-    lanes_ = std::min<std::int64_t>(size / (rows + 65536.0), entries.filled.size());
+    lanes_ = entries.size() / (rows + std::int64_t{65536});
     lanes_ = lanes_ > 1 ? std::min<std::int64_t>(lanes_, host_threads()) : 1;
     cursors_ = large_array<std::int64_t>(lanes_ * rows);
   }
@@ -42,19 +42,20 @@ class RowSort {
   }
 
   void place(Matrix& matrix) {
+    const bool complex = entries_.values.is_complex();
     const double real_sign = symmetry_ == Symmetry::skew ? -1 : 1;
     const double imag_sign = symmetry_ == Symmetry::symmetric ? 1 : -1;
     for_each_index(lanes_, 1, [&](std::int64_t lane) {
       std::int64_t* cursor = cursors_.get() + lane * rows_;
       const auto prefetch = [&](Index row) {
-        __builtin_prefetch(matrix.col.data() + cursor[row], 1);
-        __builtin_prefetch(matrix.values.real.data() + cursor[row], 1);
+        engine::prefetch_line(matrix.col.data() + cursor[row]);
+        engine::prefetch_line(matrix.values.real.data() + cursor[row]);
       };
       visit(lane, prefetch, [&](Index row, Index col, std::int64_t k, bool mirrored) {
         const std::int64_t to = cursor[row]++;
         matrix.col[to] = col;
-        matrix.values.real[to] = entries_.items[k].real * (mirrored ? real_sign : 1);
-        if (entries_.imag) matrix.values.imag[to] = entries_.imag[k] * (mirrored ? imag_sign : 1);
+        matrix.values.real[to] = entries_.values.real[k] * (mirrored ? real_sign : 1);
+        if (complex) matrix.values.imag[to] = entries_.values.imag[k] * (mirrored ? imag_sign : 1);
       });
     });
   }
@@ -64,17 +65,15 @@ class RowSort {
   template <class Announce, class Visitor>
   void visit(std::int64_t lane, const Announce& announce, const Visitor& visitor) const {
     constexpr std::int64_t ahead = 16;
-    const auto ranges = static_cast<std::int64_t>(entries_.filled.size());
     const bool mirror = symmetry_ != Symmetry::general;
-    for (std::int64_t r = ranges * lane / lanes_; r < ranges * (lane + 1) / lanes_; ++r) {
-      const auto [begin, end] = entries_.filled[r];
-      for (std::int64_t k = begin; k < end; ++k) {
-        if (k + 3 * ahead < end) __builtin_prefetch(&cursors_[lane * rows_ + entries_.items[k + 3 * ahead].row], 1);
-        if (k + ahead < end) announce(entries_.items[k + ahead].row);
-        const Entry entry = entries_.items[k];
-        visitor(entry.row, entry.col, k, false);
-        if (mirror && entry.row != entry.col) visitor(entry.col, entry.row, k, true);
-      }
+    const Index* const row = entries_.row.get();
+    const Index* const col = entries_.col.data();
+    const std::int64_t end = entries_.size() * (lane + 1) / lanes_;
+    for (std::int64_t k = entries_.size() * lane / lanes_; k < end; ++k) {
+      if (k + 3 * ahead < end) engine::prefetch(cursors_[lane * rows_ + row[k + 3 * ahead]]);
+      if (k + ahead < end) announce(row[k + ahead]);
+      visitor(row[k], col[k], k, false);
+      if (mirror && row[k] != col[k]) visitor(col[k], row[k], k, true);
     }
   }
 
@@ -84,6 +83,22 @@ class RowSort {
   std::int64_t lanes_;
   std::unique_ptr<std::int64_t[]> cursors_;
 };
+
+/// Each row's entries keep their order. Those that come row by row are already where they belong.
+Matrix sort_by_row(Index rows, Index cols, Entries entries, Symmetry symmetry) {
+  const Index* const row = entries.row.get();
+  if (symmetry == Symmetry::general && std::is_sorted(row, row + entries.size())) {
+    auto start = large_vector<std::int64_t>(rows + std::size_t{1});
+    for (std::int64_t k = 0; k < entries.size(); ++k) start[row[k] + 1] = k + 1;
+    for (Index i = 0; i < rows; ++i) start[i + 1] = std::max(start[i + 1], start[i]);
+    return {rows, cols, std::move(start), std::move(entries.col), std::move(entries.values)};
+  }
+  RowSort sort(entries, symmetry, rows);
+  Matrix matrix{rows, cols, sort.count()};
+  matrix.allocate(entries.values.is_complex());
+  sort.place(matrix);
+  return matrix;
+}
 
 struct RowEntry {
   Index col;
@@ -123,30 +138,29 @@ void close_gaps(Matrix& matrix) {
     matrix.row_start[row + 1] = to;
   }
   matrix.col.resize(to);
-  values.real.resize(to);
-  if (values.is_complex()) values.imag.resize(to);
+  values.shorten(to);
 }
 
 }  // namespace
 
-Entries::Entries(std::int64_t capacity, bool complex)
-    : items(large_array<Entry>(capacity)),
-      imag(complex ? large_array<double>(capacity) : nullptr),
-      filled{{0, capacity}} {}
+Entries::Entries(std::int64_t count, bool complex) : row(large_array<Index>(count)) {
+  allocate_entries(count, complex, col, values);
+}
+
+void Entries::shorten(std::int64_t count) {
+  col.resize(count);
+  values.shorten(count);
+}
 
 double assembly_bytes(double rows, double entries, bool complex, Symmetry symmetry) {
   const double imag = complex ? sizeof(double) : 0;
   const double copies = symmetry == Symmetry::general ? 1 : 2;
   return 2 * rows * sizeof(std::int64_t) +
-         entries * (sizeof(Entry) + imag + copies * (sizeof(Index) + sizeof(double) + imag));
+         entries * (2 * sizeof(Index) + sizeof(double) + imag + copies * (sizeof(Index) + sizeof(double) + imag));
 }
 
-Matrix assemble(Index rows, Index cols, const Entries& entries, Symmetry symmetry) {
-  RowSort sort(entries, symmetry, rows);
-  Matrix matrix{rows, cols, sort.count()};
-  matrix.allocate(entries.imag != nullptr);
-  sort.place(matrix);
-
+Matrix assemble(Index rows, Index cols, Entries entries, Symmetry symmetry) {
+  Matrix matrix = sort_by_row(rows, cols, std::move(entries), symmetry);
   std::atomic<bool> duplicates = false;
   for_ranges(rows, 4096, [&](std::int64_t begin, std::int64_t end) {
     std::vector<RowEntry> scratch;

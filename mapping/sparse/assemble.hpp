@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 
 #include "mapping/sparse/matrix.hpp"
 
@@ -11,32 +10,29 @@ namespace wafersim::sparse {
 /// What an entry off the diagonal says about its mirror image.
 enum class Symmetry { general, symmetric, skew, hermitian };
 
-struct Entry {
-  Index row;
-  Index col;
-  double real;
-};
-
-/// Entries as a file or generator gives them. Only the `filled` ranges hold any, so that threads can fill ranges of
-/// unknown length side by side.
+/// Entries as a file or generator gives them. Threads may fill in different ones side by side.
 struct Entries {
-  struct Range {
-    std::int64_t begin;
-    std::int64_t end;
-  };
+  /// The rows start uninitialised.
+  Entries(std::int64_t count, bool complex);
 
-  /// Room for `capacity` entries, filled as one range.
-  Entries(std::int64_t capacity, bool complex);
+  std::int64_t size() const { return std::ssize(col); }
+  void set(std::int64_t k, Index i, Index j, std::complex<double> value) {
+    row[k] = i;
+    col[k] = j;
+    values.set(k, value);
+  }
+  /// Drops all but the first `count`.
+  void shorten(std::int64_t count);
 
-  std::unique_ptr<Entry[]> items;
-  std::unique_ptr<double[]> imag;  ///< beside `items`; null for real values
-  std::vector<Range> filled;
+  std::unique_ptr<Index[]> row;
+  std::vector<Index> col;
+  Values values;
 };
 
 /// Host bytes that `Entries` and `assemble` take at most.
 double assembly_bytes(double rows, double entries, bool complex, Symmetry symmetry);
 
 /// Mirrors the entries, adds duplicates in the order given and keeps zeros. Indices must be in range.
-Matrix assemble(Index rows, Index cols, const Entries& entries, Symmetry symmetry);
+Matrix assemble(Index rows, Index cols, Entries entries, Symmetry symmetry);
 
 }  // namespace wafersim::sparse

@@ -186,18 +186,20 @@ Matrix generate_random(Arguments arguments, std::uint64_t seed) {
 }
 
 /// Picks a quadrant `scale` times, with Graph500's probabilities 0.57, 0.19, 0.19 and 0.05.
-Entry draw_rmat_entry(Random random, int scale) {
+void draw_rmat_entry(Random random, int scale, Entries& entries, std::int64_t k) {
   constexpr auto share = [](double probability) { return static_cast<std::uint16_t>(probability * 65536); };
-  Entry entry{0, 0, random.value()};
+  const double value = random.value();
+  Index row = 0;
+  Index col = 0;
   std::uint64_t bits = 0;
   for (int level = 0; level < scale; ++level, bits >>= 16) {
     if (level % 4 == 0) bits = random.next();
     const auto draw = static_cast<std::uint16_t>(bits);
     const int quadrant = int{draw >= share(0.57)} + int{draw >= share(0.76)} + int{draw >= share(0.95)};
-    entry.row = 2 * entry.row + quadrant / 2;
-    entry.col = 2 * entry.col + quadrant % 2;
+    row = 2 * row + quadrant / 2;
+    col = 2 * col + quadrant % 2;
   }
-  return entry;
+  entries.set(k, row, col, value);
 }
 
 Matrix generate_rmat(Arguments arguments, std::uint64_t seed) {
@@ -206,12 +208,9 @@ Matrix generate_rmat(Arguments arguments, std::uint64_t seed) {
   const std::int64_t count = std::int64_t{size} * arguments.next(":", "PER_ROW", 1, most_rows);
   arguments.finish();
   engine::require_memory(assembly_bytes(size, count, false, Symmetry::general), arguments.spec());
-  constexpr std::int64_t per_range = 1 << 15;
   Entries entries(count, false);
-  entries.filled.clear();
-  for (std::int64_t k = 0; k < count; k += per_range) entries.filled.push_back({k, std::min(k + per_range, count)});
-  for_each_index(count, per_range, [&](std::int64_t k) { entries.items[k] = draw_rmat_entry({seed, 1UL * k}, scale); });
-  return assemble(size, size, entries, Symmetry::general);
+  for_each_index(count, 1 << 15, [&](std::int64_t k) { draw_rmat_entry({seed, 1UL * k}, scale, entries, k); });
+  return assemble(size, size, std::move(entries), Symmetry::general);
 }
 
 struct Generator {

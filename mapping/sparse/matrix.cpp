@@ -28,12 +28,12 @@ std::vector<double> sum_rows(const Matrix& matrix, const Term& term) {
 
 }  // namespace
 
-void Matrix::allocate(bool complex) {
+void allocate_entries(std::int64_t count, bool complex, std::vector<Index>& col, Values& values) {
   constexpr std::int64_t worth_a_thread = 1 << 18;
-  for_each_index(3, nnz() < worth_a_thread ? 3 : 1, [&](std::int64_t array) {
-    if (array == 0) values.real = large_vector<double>(nnz());
-    if (array == 1) col = large_vector<Index>(nnz());
-    if (array == 2) values.imag = large_vector<double>(complex ? nnz() : 0);
+  for_each_index(3, count < worth_a_thread ? 3 : 1, [&](std::int64_t array) {
+    if (array == 0) values.real = large_vector<double>(count);
+    if (array == 1) col = large_vector<Index>(count);
+    if (array == 2) values.imag = large_vector<double>(complex ? count : 0);
   });
 }
 

@@ -19,13 +19,22 @@ struct Values {
   std::size_t size() const { return real.size(); }
   bool is_complex() const { return !imag.empty(); }
   std::complex<double> operator[](std::size_t i) const { return {real[i], imag.empty() ? 0.0 : imag[i]}; }
+  double magnitude(std::size_t i) const { return is_complex() ? std::abs((*this)[i]) : std::abs(real[i]); }
   /// Real values drop the imaginary part.
   void set(std::size_t i, std::complex<double> value) {
     real[i] = value.real();
     if (is_complex()) imag[i] = value.imag();
   }
+  /// Drops all but the first `count`.
+  void shorten(std::size_t count) {
+    real.resize(count);
+    if (is_complex()) imag.resize(count);
+  }
   bool operator==(const Values&) const = default;
 };
+
+/// Sizes both for `count` entries, side by side, since touching fresh memory is most of what that costs.
+void allocate_entries(std::int64_t count, bool complex, std::vector<Index>& col, Values& values);
 
 /// Compressed rows. Columns ascend within a row, without duplicates; symmetry is expanded and stored zeros are kept.
 struct Matrix {
@@ -41,7 +50,7 @@ struct Matrix {
   bool operator==(const Matrix&) const = default;
 
   /// Sizes `col` and `values` for the entries that `row_start` counts.
-  void allocate(bool complex);
+  void allocate(bool complex) { allocate_entries(nnz(), complex, col, values); }
 };
 
 /// The place of entry (i, j) in `col` and `values`, or -1.

@@ -32,7 +32,8 @@ def test_an_upper_triangle_gives_what_numpy_does(tmp_path):
 @pytest.mark.parametrize("choices", [[], ["--mapping", "level-set", "--broadcast", "chain", "--reduce", "tree"]])
 def test_the_digest_ignores_ranks_and_threads(choices):
     alone = summary("sptrsv", *GRID, *choices, "--threads", 1)
-    assert summary("sptrsv", *GRID, *choices, "--threads", 2, ranks=3)["digest"] == alone["digest"]
+    shared = summary("sptrsv", *GRID, *choices, "--threads", 2, ranks=3)
+    assert all(shared[key] == alone[key] for key in ("digest", "backward_error", "norm2_x"))
 
 
 def test_a_saved_mapping_repeats_the_run_and_the_trace_describes_it(tmp_path):

@@ -11,6 +11,7 @@
 #include "mapping/sparse/factor.hpp"
 #include "mapping/sparse/generators.hpp"
 #include "mapping/sparse/levels.hpp"
+#include "mapping/sparse/random.hpp"
 #include "tests/support/files.hpp"
 
 namespace wafersim::io {
@@ -49,6 +50,35 @@ TEST(MatrixMarket, ReadsFilesAsPeopleSaveThem) {
            banner + "% note\n\n2\t3\t3 \n 1 1 +0.15D1 % note\n% note\n2 3.0 -.25+003\n1e0 +2 1d-2\n\n\n",
        }) {
     EXPECT_EQ(parse(text), small_matrix) << text;
+  }
+}
+
+/// Holds the fast path to strtod, over chunks that comments and blank lines leave partly unused.
+TEST(MatrixMarket, NumbersOfEveryLengthReadAsStrtodDoes) {
+  constexpr sparse::Index count = 30000;
+  for (const std::string line_end : {"\n", "\r\n", "\r"}) {
+    sparse::Random random(1, line_end.size());
+    const auto digits = [&](int length) {
+      std::string text;
+      while (std::ssize(text) < length) text += static_cast<char>('0' + random.below(10));
+      return text;
+    };
+    sparse::Matrix expected{count, 20'000'000};
+    std::string text = banner + fmt::format("{0} {1} {0}", count, expected.cols) + line_end;
+    for (sparse::Index i = 0; i < count; ++i) {
+      std::string value = (random.below(2) == 0 ? "-" : "") + digits(1 + random.below(9));
+      if (random.below(4) != 0) value += "." + digits(random.below(10));
+      if (random.below(8) == 0) value += "e-" + digits(2);
+      expected.row_start.push_back(i + 1);
+      expected.col.push_back(random.below(expected.cols >> random.below(24)));
+      expected.values.real.push_back(std::strtod(value.c_str(), nullptr));
+      text += fmt::format("{} {:0{}} {}{}", i + 1, expected.col.back() + 1, 1 + random.below(16), value, line_end);
+      if (random.below(1000) == 0) text += (i % 2 == 0 ? "% 1 1 1" : "") + line_end;
+    }
+    EXPECT_TRUE(parse(text) == expected);
+  }
+  for (const char* line : {"1 1 --1", "1 1 -", "1 1 1.2.3", "1 1 1\xb5", "1\xb5 1 1", "1 1 1\r1"}) {
+    expect_refused(banner + "2 2 1\n" + line + "\n% far from the end\n", "line ");
   }
 }
 

@@ -22,10 +22,10 @@ sparse::Factor random_triangle(sparse::Random& random, bool complex, bool upper)
   for (std::int64_t k = 0; k < count; ++k) {
     const Index i = k < size ? k : k % 7 == 0 ? size - 1 : random.below(size);
     const Index j = k < size ? k : k % 5 == 0 ? 0 : random.below(i + 1);
-    entries.items[k] = {upper ? j : i, upper ? i : j, k < size ? 4.0 * size : random.value()};
-    if (complex) entries.imag[k] = random.value();
+    entries.set(k, upper ? j : i, upper ? i : j, k < size ? 4.0 * size : random.value());
+    if (complex) entries.values.imag[k] = random.value();
   }
-  return make_factor("given", assemble(size, size, entries, sparse::Symmetry::general), false);
+  return make_factor("given", assemble(size, size, std::move(entries), sparse::Symmetry::general), false);
 }
 
 /// Tight buffers, wide links, few switch positions and cores that run one op at a time.
@@ -45,7 +45,7 @@ fabric::Result simulate_solve(const sparse::Factor& factor, const Sptrsv& solve)
 }
 
 TEST(Sptrsv, EveryMappingAndCollectiveFindsTheKnownSolution) {
-  std::vector<std::string_view> mappings{"auto"};
+  std::vector<std::string_view> mappings{"auto", "wavefront"};
   for (const auto& policy : sparse::mapping_policies()) mappings.push_back(policy.name);
   sparse::Random random(1, 0);
   for (const std::string_view mapping : mappings) {
@@ -120,6 +120,37 @@ TEST(Sptrsv, TheCheckNoticesAnErrorOfAFewRoundings) {
   EXPECT_THAT(check_solve(factor.matrix, rhs, x, {}).fault.value_or(""), HasSubstr("row 25 has a backward error"));
   x.real[3] = std::nan("");
   EXPECT_THAT(check_solve(factor.matrix, rhs, x, {}).fault.value_or(""), HasSubstr("row 4 of x overflowed"));
+}
+
+TEST(Sptrsv, SharesOfTheEquationsTogetherCheckEveryRow) {
+  sparse::Random random(2, 0);
+  for (int trial = 0; trial < 40; ++trial) {
+    const NumberFormat format{Precision::f32, trial % 2 == 0};
+    const sparse::Matrix triangle = random_triangle(random, format.complex, trial % 4 < 2).matrix;
+    sparse::Values x = sparse::default_vector(triangle.rows);
+    const sparse::Values rhs = multiply(triangle, x);
+    x.real[random.below(triangle.rows)] *= 1.01;
+    const int parts = 2 + random.below(60);
+    SolveCheck together;
+    for (int part = 0; part < parts; ++part) {
+      const SolveCheck own = Equations(triangle, rhs, format, part, parts).check(x);
+      together = {std::max(together.backward_error, own.backward_error), together.fault ? together.fault : own.fault};
+    }
+    const SolveCheck whole = check_solve(triangle, rhs, x, format);
+    ASSERT_TRUE(whole.fault);
+    EXPECT_EQ(together.fault, whole.fault);
+    EXPECT_EQ(together.backward_error, whole.backward_error);
+  }
+}
+
+TEST(Sptrsv, APlacedSolveOutlivesItsInputs) {
+  const PlacedSolve placed = [] {
+    const sparse::Factor factor = make_factor("pattern", sparse::generate("laplace2d:6", 0), false);
+    const Sptrsv solve(factor, {.mesh = fabric::Mesh{3, 2}}, {});
+    EXPECT_THROW(PlacedSolve(solve, sparse::default_vector(35)), Error);
+    return PlacedSolve(solve, multiply(factor.matrix, sparse::default_vector(36)));
+  }();
+  EXPECT_EQ(placed.run().x, sparse::default_vector(36));
 }
 
 }  // namespace

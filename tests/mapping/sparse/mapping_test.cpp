@@ -20,8 +20,11 @@ using ::testing::ElementsAre;
 
 Matrix scattered(Index rows, Index cols, std::int64_t count, Random& random) {
   Entries entries(count, false);
-  for (std::int64_t k = 0; k < count; ++k) entries.items[k] = {random.below(rows), random.below(cols), 1};
-  return assemble(rows, cols, entries, Symmetry::general);
+  for (std::int64_t k = 0; k < count; ++k) {
+    const Index row = random.below(rows);
+    entries.set(k, row, random.below(cols), 1);
+  }
+  return assemble(rows, cols, std::move(entries), Symmetry::general);
 }
 
 /// The same graph, with its vertices renumbered at random.
@@ -32,9 +35,9 @@ Matrix shuffled(const Matrix& matrix) {
   Entries entries(matrix.nnz(), false);
   std::int64_t k = 0;
   for (Index i = 0; i < matrix.rows; ++i) {
-    for (const Index j : matrix.row(i)) entries.items[k++] = {number[i], number[j], 1};
+    for (const Index j : matrix.row(i)) entries.set(k++, number[i], number[j], 1);
   }
-  return assemble(matrix.rows, matrix.cols, entries, Symmetry::general);
+  return assemble(matrix.rows, matrix.cols, std::move(entries), Symmetry::general);
 }
 
 std::int64_t heaviest(const Matrix& matrix, const Mapping& mapping) {
