@@ -73,20 +73,47 @@ HostTiming quickest(const char* method, int threads, const std::function<void(in
   return timing;
 }
 
-template <class T>
-void solve_by_levels(const Rows<T>& rows, const sparse::Levels& levels, bool lower, Vector<T>& x, int threads) {
-#pragma omp parallel num_threads(threads)
+/// Rows in level order: one level that is wide enough to share, or a run of narrower ones.
+struct Stage {
+  std::span<const sparse::Index> rows;
+  bool shared;
+};
+
+/// A barrier costs more than a few rows do, so narrow levels are left to one thread, with none between them.
+std::vector<Stage> stages_of(const sparse::Levels& levels, int threads) {
+  constexpr std::size_t rows_worth_a_thread = 32;
+  std::vector<Stage> stages;
   for (sparse::Index level = 0; level < levels.count(); ++level) {
-    const std::span<const sparse::Index> members = levels.rows[level];
+    const std::span<const sparse::Index> rows = levels.rows[level];
+    const bool shared = rows.size() >= rows_worth_a_thread * threads;
+    if (shared || stages.empty() || stages.back().shared) {
+      stages.push_back({rows, shared});
+    } else {
+      stages.back().rows = {stages.back().rows.data(), rows.data() + rows.size()};
+    }
+  }
+  return stages;
+}
+
+template <class T>
+void solve_by_levels(const Rows<T>& rows, std::span<const Stage> stages, bool lower, Vector<T>& x, int threads) {
+  const auto solve = [&](sparse::Index i) {
+    const sparse::Index first = rows.outerIndexPtr()[i];
+    const sparse::Index last = rows.outerIndexPtr()[i + 1] - 1;
+    T sum = x[i];
+    for (sparse::Index k = lower ? first : first + 1; k <= (lower ? last - 1 : last); ++k) {
+      sum -= rows.valuePtr()[k] * x[rows.innerIndexPtr()[k]];
+    }
+    x[i] = sum / rows.valuePtr()[lower ? last : first];
+  };
+#pragma omp parallel num_threads(threads)
+  for (const Stage& stage : stages) {
+    if (stage.shared) {
 #pragma omp for schedule(static)
-    for (const sparse::Index i : members) {
-      const sparse::Index first = rows.outerIndexPtr()[i];
-      const sparse::Index last = rows.outerIndexPtr()[i + 1] - 1;
-      T sum = x[i];
-      for (sparse::Index k = lower ? first : first + 1; k <= (lower ? last - 1 : last); ++k) {
-        sum -= rows.valuePtr()[k] * x[rows.innerIndexPtr()[k]];
-      }
-      x[i] = sum / rows.valuePtr()[lower ? last : first];
+      for (const sparse::Index i : stage.rows) solve(i);
+    } else {
+#pragma omp single
+      std::ranges::for_each(stage.rows, solve);
     }
   }
 }
@@ -135,13 +162,14 @@ HostTiming time_spmv(const sparse::Matrix& matrix, const sparse::Values& x, Numb
 HostTiming time_sptrsv(const sparse::Matrix& triangle, const sparse::Levels& levels, const sparse::Values& rhs,
                        NumberFormat format, int threads) {
   const bool lower = sparse::has_lower_entries(triangle);
+  const std::vector<Stage> stages = stages_of(levels, threads);
   return format.with_type([&]<class T>(T) {
     const Rows<T> rows = to_eigen<T>(triangle);
     const Vector<T> b = to_eigen<T>(rhs);
     Vector<T> x;
     HostTiming timing = quickest("Eigen triangular solve", threads, [&](int count) {
       x = b;
-      if (count > 1) return solve_by_levels(rows, levels, lower, x, count);
+      if (count > 1) return solve_by_levels(rows, stages, lower, x, count);
       if (lower) return rows.template triangularView<Eigen::Lower>().solveInPlace(x);
       rows.template triangularView<Eigen::Upper>().solveInPlace(x);
     });

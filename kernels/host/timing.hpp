@@ -19,7 +19,8 @@ struct HostTiming {
 
 HostTiming time_spmv(const sparse::Matrix& matrix, const sparse::Values& x, NumberFormat format, int threads);
 
-/// On one thread this is Eigen's solve; on more, the rows of each level run in parallel. The whole diagonal is stored.
+/// On one thread this is Eigen's solve; on more, the rows of each wide level run in parallel. The whole diagonal is
+/// stored.
 HostTiming time_sptrsv(const sparse::Matrix& triangle, const sparse::Levels& levels, const sparse::Values& rhs,
                        NumberFormat format, int threads);
 

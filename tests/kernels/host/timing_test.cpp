@@ -24,7 +24,7 @@ TEST(HostTiming, MultipliesRealAndComplexNumbers) {
 }
 
 TEST(HostTiming, SolvesEitherTriangleWithAndWithoutThreads) {
-  const sparse::Matrix lower = make_factor("lower", sparse::generate("laplace2d:12", 1), false).matrix;
+  const sparse::Matrix lower = make_factor("lower", sparse::generate("laplace2d:66", 1), false).matrix;
   // The transpose of a Laplacian's triangle is its mirror image through the centre.
   sparse::Matrix upper = transposed_pattern(lower);
   upper.values.real.assign(lower.values.real.rbegin(), lower.values.real.rend());
