@@ -11,13 +11,22 @@ namespace {
 class Cutter {
  public:
   Cutter(const Matrix& lines, std::int32_t parts, std::span<const std::int32_t> cross_part, std::int32_t cross_parts)
-      : lines_(lines), parts_(parts), crossing_(lines.nnz()), load_(cross_parts) {
-    std::ranges::transform(lines.col, crossing_.begin(), [&](Index j) { return cross_part[j]; });
+      : parts_(parts), load_(cross_parts), mean_(lines.nnz() / (std::int64_t{parts} * cross_parts)) {
+    starts_.reserve(lines.rows + std::size_t{1});
+    shares_.reserve(lines.nnz());
+    for (Index i = 0; i < lines.rows; ++i) {
+      for (const Index j : lines.row(i)) {
+        if (shares_.size() == starts_.back() || shares_.back().part != cross_part[j])
+          shares_.push_back({cross_part[j]});
+        ++shares_.back().entries;
+      }
+      starts_.push_back(shares_.size());
+    }
   }
 
   /// Writes the best cuts to `part_of`, and returns their heaviest block. `feasible` is a load that some cuts meet.
   std::int64_t cut(std::int64_t feasible, std::vector<std::int32_t>& part_of) {
-    std::int64_t least = lines_.nnz() / (parts_ * std::ssize(load_));
+    std::int64_t least = mean_;
     while (least < feasible) {
       const std::int64_t middle = (least + feasible) / 2;
       if (probe(middle, part_of)) {
@@ -31,30 +40,42 @@ class Cutter {
   }
 
  private:
+  /// A line's entries in one part of the other axis.
+  struct Share {
+    std::int32_t part;
+    Index entries = 0;
+  };
+
   /// Makes each run as long as `limit` allows. Returns whether the parts suffice.
   bool probe(std::int64_t limit, std::vector<std::int32_t>& part_of) {
-    Index i = 0;
-    for (std::int32_t part = 0; part < parts_ && i < lines_.rows; ++part) {
-      const Index first = i;
-      while (i < lines_.rows && add(i, limit)) part_of[i++] = part;
-      const std::int64_t end = lines_.row_start[std::min(i + 1L, 1L * lines_.rows)];
-      for (std::int64_t k = lines_.row_start[first]; k < end; ++k) load_[crossing_[k]] = 0;
+    const std::size_t lines = part_of.size();
+    std::size_t i = 0;
+    for (std::int32_t part = 0; part < parts_ && i < lines; ++part) {
+      const std::size_t first = i;
+      while (i < lines && add(i, limit)) part_of[i++] = part;
+      clear(starts_[first], starts_[std::min(i + 1, lines)]);
       if (i == first) break;
     }
-    return i == lines_.rows;
+    return i == lines;
   }
 
-  bool add(Index i, std::int64_t limit) {
-    for (std::int64_t k = lines_.row_start[i]; k < lines_.row_start[i + 1]; ++k) {
-      if (++load_[crossing_[k]] > limit) return false;
+  bool add(std::size_t line, std::int64_t limit) {
+    for (const Share share : std::span(shares_).subspan(starts_[line], starts_[line + 1] - starts_[line])) {
+      if ((load_[share.part] += share.entries) > limit) return false;
     }
     return true;
   }
 
-  const Matrix& lines_;
+  void clear(std::size_t first_share, std::size_t end) {
+    if (end - first_share > load_.size()) return std::fill(load_.begin(), load_.end(), 0);
+    for (std::size_t k = first_share; k < end; ++k) load_[shares_[k].part] = 0;
+  }
+
   std::int32_t parts_;
-  std::vector<std::int32_t> crossing_;  ///< the other axis's part of each entry
+  std::vector<std::size_t> starts_{0};  ///< of each line's shares
+  std::vector<Share> shares_;
   std::vector<std::int64_t> load_;
+  std::int64_t mean_;
 };
 
 /// Runs of equal numbers of entries.

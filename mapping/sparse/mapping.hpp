@@ -25,7 +25,7 @@ struct Mapping {
 /// The mapping with x on the north edge and y on the west edge.
 Mapping edge_owned(fabric::Mesh mesh, std::vector<std::int32_t> row_to_y, std::vector<std::int32_t> col_to_x);
 
-/// A named way to map a matrix. A new one is a function in policies.hpp and a line in the table in policies.cpp.
+/// A named way to map a matrix. A new one is a function and a line of the table in policies.cpp.
 struct MappingPolicy {
   std::string_view name;
   Mapping (*make)(const Matrix& matrix, fabric::Mesh mesh, std::uint64_t seed);
