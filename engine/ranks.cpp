@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <new>
 #include <string>
+#include <thread>
 
 namespace wafersim::engine {
 namespace {
@@ -24,18 +27,37 @@ void start_sending(const Bytes& bytes, int to, std::vector<MPI_Request>& request
   }
 }
 
+/// Polls for about as long as a window takes, and then naps between polls. MPI's own waits never give up the core, so
+/// ranks that share theirs with other jobs would pass only one window in each time slice.
+template <class Poll>
+void wait_for(Poll poll) {
+  using namespace std::chrono_literals;
+  const auto start = std::chrono::steady_clock::now();
+  for (int done = 0; poll(&done), done == 0;) {
+    if (std::chrono::steady_clock::now() - start > 200us) std::this_thread::sleep_for(20us);
+  }
+}
+
 void finish_sending(std::vector<MPI_Request>& requests) {
-  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+  wait_for(
+      [&](int* done) { MPI_Testall(static_cast<int>(requests.size()), requests.data(), done, MPI_STATUSES_IGNORE); });
 }
 
 void receive(Bytes& bytes, int from) {
   bytes.clear();
   for (int count = piece_bytes; count == piece_bytes;) {
     MPI_Status status;
-    MPI_Probe(from, 0, MPI_COMM_WORLD, &status);
+    MPI_Message message = MPI_MESSAGE_NULL;
+    wait_for([&](int* done) { MPI_Improbe(from, 0, MPI_COMM_WORLD, done, &message, &status); });
     MPI_Get_count(&status, MPI_BYTE, &count);
-    bytes.resize(bytes.size() + count);
-    MPI_Recv(bytes.data() + bytes.size() - count, count, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    try {
+      bytes.resize(bytes.size() + count);
+    } catch (const std::bad_alloc&) {
+      // The sender waits for this message, and not for news of a failure.
+      std::fputs("wafersim: the host ran out of memory\n", stderr);
+      MPI_Abort(MPI_COMM_WORLD, static_cast<int>(Failure::system));
+    }
+    MPI_Mrecv(bytes.data() + bytes.size() - count, count, MPI_BYTE, &message, MPI_STATUS_IGNORE);
   }
 }
 
