@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <numeric>
 #include <utility>
 
 #include "engine/prefetch.hpp"
@@ -84,14 +85,32 @@ class RowSort {
   std::unique_ptr<std::int64_t[]> cursors_;
 };
 
+constexpr std::int64_t entries_per_task = 1 << 17;
+
+bool ascends(std::span<const Index> row_of) {
+  std::atomic<bool> result = true;
+  for_ranges(std::ssize(row_of), entries_per_task, [&](std::int64_t begin, std::int64_t end) {
+    if (!std::is_sorted(row_of.begin() + std::max<std::int64_t>(begin - 1, 0), row_of.begin() + end)) result = false;
+  });
+  return result;
+}
+
+/// For rows that ascend. Each entry moves its row's end on, which needs no branch.
+std::vector<std::int64_t> row_starts(std::span<const Index> row_of, Index rows) {
+  auto start = large_vector<std::int64_t>(rows + std::size_t{1});
+  for_ranges(std::ssize(row_of), entries_per_task, [&](std::int64_t begin, std::int64_t end) {
+    while (end > begin && end < std::ssize(row_of) && row_of[end - 1] == row_of[end]) --end;  // a later task ends it
+    for (std::int64_t k = begin; k < end; ++k) start[row_of[k] + 1] = k + 1;
+  });
+  std::partial_sum(start.begin(), start.end(), start.begin(), [](auto a, auto b) { return std::max(a, b); });
+  return start;
+}
+
 /// Each row's entries keep their order. Those that come row by row are already where they belong.
 Matrix sort_by_row(Index rows, Index cols, Entries entries, Symmetry symmetry) {
-  const Index* const row = entries.row.get();
-  if (symmetry == Symmetry::general && std::is_sorted(row, row + entries.size())) {
-    auto start = large_vector<std::int64_t>(rows + std::size_t{1});
-    for (std::int64_t k = 0; k < entries.size(); ++k) start[row[k] + 1] = k + 1;
-    for (Index i = 0; i < rows; ++i) start[i + 1] = std::max(start[i + 1], start[i]);
-    return {rows, cols, std::move(start), std::move(entries.col), std::move(entries.values)};
+  const std::span<const Index> row_of(entries.row.get(), entries.col.size());
+  if (symmetry == Symmetry::general && ascends(row_of)) {
+    return {rows, cols, row_starts(row_of, rows), std::move(entries.col), std::move(entries.values)};
   }
   RowSort sort(entries, symmetry, rows);
   Matrix matrix{rows, cols, sort.count()};
@@ -143,9 +162,10 @@ void close_gaps(Matrix& matrix) {
 
 }  // namespace
 
-Entries::Entries(std::int64_t count, bool complex) : row(large_array<Index>(count)) {
-  allocate_entries(count, complex, col, values);
-}
+Entries::Entries(std::int64_t count, bool complex)
+    : row(large_array<Index>(count)),
+      col(large_vector<Index>(count)),
+      values{large_vector<double>(count), large_vector<double>(complex ? count : 0)} {}
 
 void Entries::shorten(std::int64_t count) {
   col.resize(count);

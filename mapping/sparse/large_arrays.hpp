@@ -10,12 +10,15 @@ namespace wafersim::sparse {
 /// Asks for huge pages under memory that has not been touched yet.
 void prefer_huge_pages(void* start, std::size_t bytes);
 
+/// The same, and then has all threads fault the pages in, which costs more than filling them.
+void fault_in(void* start, std::size_t bytes);
+
 /// `size` zeros.
 template <class T>
 std::vector<T> large_vector(std::size_t size) {
   std::vector<T> result;
   result.reserve(size);
-  prefer_huge_pages(result.data(), size * sizeof(T));
+  fault_in(result.data(), size * sizeof(T));
   result.resize(size);
   return result;
 }

@@ -28,13 +28,9 @@ std::vector<double> sum_rows(const Matrix& matrix, const Term& term) {
 
 }  // namespace
 
-void allocate_entries(std::int64_t count, bool complex, std::vector<Index>& col, Values& values) {
-  constexpr std::int64_t worth_a_thread = 1 << 18;
-  for_each_index(3, count < worth_a_thread ? 3 : 1, [&](std::int64_t array) {
-    if (array == 0) values.real = large_vector<double>(count);
-    if (array == 1) col = large_vector<Index>(count);
-    if (array == 2) values.imag = large_vector<double>(complex ? count : 0);
-  });
+void Matrix::allocate(bool complex) {
+  col = large_vector<Index>(nnz());
+  values = {large_vector<double>(nnz()), large_vector<double>(complex ? nnz() : 0)};
 }
 
 std::int64_t find_entry(const Matrix& matrix, Index i, Index j) {

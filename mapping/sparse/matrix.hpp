@@ -33,9 +33,6 @@ struct Values {
   bool operator==(const Values&) const = default;
 };
 
-/// Sizes both for `count` entries, side by side, since touching fresh memory is most of what that costs.
-void allocate_entries(std::int64_t count, bool complex, std::vector<Index>& col, Values& values);
-
 /// Compressed rows. Columns ascend within a row, without duplicates; symmetry is expanded and stored zeros are kept.
 struct Matrix {
   Index rows = 0;
@@ -50,7 +47,7 @@ struct Matrix {
   bool operator==(const Matrix&) const = default;
 
   /// Sizes `col` and `values` for the entries that `row_start` counts.
-  void allocate(bool complex) { allocate_entries(nnz(), complex, col, values); }
+  void allocate(bool complex);
 };
 
 /// The place of entry (i, j) in `col` and `values`, or -1.

@@ -88,6 +88,18 @@ TEST(MatrixMarket, AddsDuplicatesAndKeepsZeros) {
   EXPECT_EQ(parse(banner + "2 5 0\n"), (sparse::Matrix{2, 5, {0, 0, 0}}));
 }
 
+TEST(MatrixMarket, LongAndEmptyRowsInOrderSpanTasks) {
+  const std::array<int, 6> lengths{0, 200'000, 0, 3, 100'000, 0};
+  sparse::Matrix expected{6, 200'000};
+  std::string text = "%%MatrixMarket matrix coordinate pattern general\n6 200000 300003\n";
+  for (int i = 0; i < 6; ++i) {
+    for (int j = 0; j < lengths[i]; ++j) text += fmt::format("{} {}\n", i + 1, expected.col.emplace_back(j) + 1);
+    expected.row_start.push_back(std::ssize(expected.col));
+  }
+  expected.values.real.assign(expected.col.size(), 1);
+  EXPECT_TRUE(parse(text) == expected);
+}
+
 TEST(MatrixMarket, MirrorsEachSymmetry) {
   const auto mirrored = [](const std::string& symmetry) {
     return parse("%%MatrixMarket matrix coordinate complex " + symmetry + "\n2 2 1\n2 1 3 4\n").values[0];
