@@ -72,7 +72,9 @@ class FieldReader {
     if (field.find(' ') != std::string_view::npos) std::erase(joined = field, ' ');
     const std::optional<double> value = joined.empty() ? std::nullopt : parse_number(joined);
     const double written = value ? *value : source_.number(field);
-    return shift == 0 ? written : written / std::pow(10.0, shift);
+    const double scaled = shift == 0 ? written : written / std::pow(10.0, shift);
+    if (!std::isfinite(scaled)) source_.refuse_at(field, "the format's scale takes {} past fp64", quoted_word(field));
+    return scaled;
   }
 
  private:

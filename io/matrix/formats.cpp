@@ -71,7 +71,11 @@ sparse::Entries MatrixHeader::make_room(const TextSource& source, std::int64_t c
 sparse::Matrix MatrixHeader::finish(const TextSource& source, sparse::Entries stored) const {
   if (numbers == 0) std::ranges::fill(stored.values.real, 1);
   if (symmetry != Symmetry::general) check_symmetry(source, stored, symmetry);
-  return sparse::assemble(rows, cols, std::move(stored), symmetry);
+  try {
+    return sparse::assemble(rows, cols, std::move(stored), symmetry);
+  } catch (const Error& error) {
+    refuse("{}: {}", source.name(), error.what());
+  }
 }
 
 }  // namespace wafersim::io

@@ -134,6 +134,7 @@ class Substitution {
   /// A level's rows lie far apart in memory. In a loop of their own, their cache misses overlap.
   void gather(Index level) {
     level_.clear();
+    level_.reserve(levels_.rows[level].size());
     for (const Index i : levels_.rows[level]) {
       level_.push_back({i,
                         pivot_pe(i),

@@ -5,6 +5,7 @@
 
 #include "engine/error.hpp"
 #include "kernels/spmv/fitting.hpp"
+#include "kernels/sptrsv/layout.hpp"
 #include "mapping/sparse/wavefront.hpp"
 
 namespace wafersim::kernels::sptrsv {
@@ -18,6 +19,12 @@ std::vector<Choice> open_choices(std::vector<Choice> choices, std::string_view w
   std::erase_if(choices, [](const Choice& choice) { return choice.is_none(); });
   std::stable_partition(choices.begin(), choices.end(), [](const Choice& choice) { return choice.is_sparse(); });
   return allowed_choices(std::move(choices), what, name);
+}
+
+void require_known_mapping(std::string_view name) {
+  std::vector<std::string_view> known{"auto", "wavefront"};
+  for (const sparse::MappingPolicy& policy : sparse::mapping_policies()) known.push_back(policy.name);
+  if (std::ranges::count(known, name) == 0) refuse_unknown("mapping", name, known);
 }
 
 sparse::SolveCosts solve_costs(const Problem& problem) {
@@ -55,7 +62,7 @@ class Chooser {
     } else {
       search_mappings(mesh);
     }
-    if (request_.effort > 1) {
+    if (request_.effort > 1 && problem_.rules.colors >= most_colors) {
       search_collective(reduces_, &Collectives::reduce);
       search_collective(broadcasts_, &Collectives::broadcast);
     }
@@ -164,6 +171,7 @@ class Chooser {
 }  // namespace
 
 Chosen choose(const Problem& problem, const ProductRequest& request, const fabric::Machine& machine) {
+  if (!request.own_mapping) require_known_mapping(request.mapping);
   Chooser chooser(problem, request);
   const Mesh usual = square_within(static_cast<std::int64_t>(std::ceil(std::sqrt(chooser.useful_pes()))), machine);
   Chosen chosen;

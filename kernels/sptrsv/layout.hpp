@@ -14,6 +14,7 @@ inline constexpr fabric::Buffer packet_buffer{4};
 constexpr fabric::Color exchange_color(fabric::Side side) { return fabric::Color{0} + index(side); }
 inline constexpr fabric::Color reduce_color{4};
 inline constexpr fabric::Color broadcast_color = reduce_color + collective_colors;
+inline constexpr int most_colors = index(broadcast_color) + 4;  ///< a chain broadcast has two each way
 
 enum Phase { reduce_phase, solve_phase, broadcast_phase, multiply_phase };
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <functional>
 #include <numeric>
 #include <utility>
 
+#include "engine/error.hpp"
 #include "engine/prefetch.hpp"
 #include "mapping/sparse/large_arrays.hpp"
 #include "mapping/sparse/parallel.hpp"
@@ -151,6 +153,9 @@ void close_gaps(Matrix& matrix) {
   for (Index row = 0; row < matrix.rows; ++row) {
     for (; from < matrix.row_start[row + 1]; ++from) {
       if (matrix.col[from] == vacant) continue;
+      if (!std::isfinite(values[from].real()) || !std::isfinite(values[from].imag())) {
+        refuse("the entries at ({}, {}) add up to more than fp64 holds", row + 1, matrix.col[from] + 1);
+      }
       matrix.col[to] = matrix.col[from];
       values.set(to++, values[from]);
     }

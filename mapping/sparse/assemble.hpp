@@ -32,7 +32,8 @@ struct Entries {
 /// Host bytes that `Entries` and `assemble` take at most.
 double assembly_bytes(double rows, double entries, bool complex, Symmetry symmetry);
 
-/// Mirrors the entries, adds duplicates in the order given and keeps zeros. Indices must be in range.
+/// Mirrors the entries, adds duplicates in the order given and keeps zeros. Indices must be in range. A sum
+/// that overflows is refused.
 Matrix assemble(Index rows, Index cols, Entries entries, Symmetry symmetry);
 
 }  // namespace wafersim::sparse

@@ -35,7 +35,20 @@ void for_common_columns(const Matrix& matrix, std::int64_t a, std::int64_t a_end
   }
 }
 
-/// Both factorise in place, and return the row that broke down.
+template <class T>
+T value_as(const Values& values, std::int64_t k) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return values.real[k];
+  } else {
+    return values[k];
+  }
+}
+
+double conjugate(double value) { return value; }
+std::complex<double> conjugate(std::complex<double> value) { return std::conj(value); }
+
+/// Both factorise in place, with real or complex arithmetic, and return the row that broke down.
+template <class T>
 Index try_cholesky(Matrix& lower, double shift) {
   Values& values = lower.values;
   for (Index i = 0; i < lower.rows; ++i) {
@@ -45,9 +58,10 @@ Index try_cholesky(Matrix& lower, double shift) {
     for (std::int64_t k = first; k < diagonal; ++k) {
       const Index j = lower.col[k];
       const std::int64_t other_diagonal = lower.row_start[j + 1] - 1;
-      std::complex<double> sum = values[k];
-      for_common_columns(lower, first, k, lower.row_start[j], other_diagonal,
-                         [&](std::int64_t a, std::int64_t b) { sum -= values[a] * std::conj(values[b]); });
+      T sum = value_as<T>(values, k);
+      for_common_columns(lower, first, k, lower.row_start[j], other_diagonal, [&](std::int64_t a, std::int64_t b) {
+        sum -= value_as<T>(values, a) * conjugate(value_as<T>(values, b));
+      });
       values.set(k, sum / values.real[other_diagonal]);
       pivot -= std::norm(values[k]);
     }
@@ -57,21 +71,23 @@ Index try_cholesky(Matrix& lower, double shift) {
   return no_breakdown;
 }
 
+template <class T>
 Index try_lu(Matrix& matrix, double shift) {
   Values& values = matrix.values;
+  const auto value = [&](std::int64_t k) { return value_as<T>(values, k); };
   std::vector<std::int64_t> diagonal(matrix.rows);
   for (Index i = 0; i < matrix.rows; ++i) {
     diagonal[i] = find_entry(matrix, i, i);
-    const std::complex<double> given = values[diagonal[i]];
+    const T given = value(diagonal[i]);
     values.set(diagonal[i], given * (1 + shift));
     for (std::int64_t k = matrix.row_start[i]; k < diagonal[i]; ++k) {
       const Index j = matrix.col[k];
-      const std::complex<double> multiplier = values[k] / values[diagonal[j]];
+      const T multiplier = value(k) / value(diagonal[j]);
       values.set(k, multiplier);
       for_common_columns(matrix, k + 1, matrix.row_start[i + 1], diagonal[j] + 1, matrix.row_start[j + 1],
-                         [&](std::int64_t a, std::int64_t b) { values.set(a, values[a] - multiplier * values[b]); });
+                         [&](std::int64_t a, std::int64_t b) { values.set(a, value(a) - multiplier * value(b)); });
     }
-    const double pivot = std::abs(values[diagonal[i]]);
+    const double pivot = std::abs(value(diagonal[i]));
     if (!std::isfinite(pivot) || pivot <= least_pivot * std::abs(given)) return i;
   }
   return no_breakdown;
@@ -117,7 +133,8 @@ Factor incomplete_cholesky(const Matrix& lower) {
     if (entry_at(lower, i, i).real() > 0) continue;
     refuse("--factor ic0 needs a positive diagonal, which row {} lacks; use --factor pattern", i + 1);
   }
-  return shift_until_stable("ic0", lower, try_cholesky);
+  return shift_until_stable("ic0", lower,
+                            lower.values.is_complex() ? try_cholesky<std::complex<double>> : try_cholesky<double>);
 }
 
 Factor incomplete_lu(const Matrix& matrix) {
@@ -125,7 +142,8 @@ Factor incomplete_lu(const Matrix& matrix) {
     if (entry_at(matrix, i, i) != 0.0) continue;
     refuse("--factor ilu0 needs a nonzero diagonal, which row {} lacks; use --factor pattern", i + 1);
   }
-  Factor factor = shift_until_stable("ilu0", matrix, try_lu);
+  Factor factor =
+      shift_until_stable("ilu0", matrix, matrix.values.is_complex() ? try_lu<std::complex<double>> : try_lu<double>);
   factor.unit_diagonal = true;
   return factor;
 }

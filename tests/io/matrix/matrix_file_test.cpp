@@ -127,6 +127,7 @@ TEST(MatrixMarket, RefusalsNameTheLine) {
   }
   expect_refused("%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n", "both (1, 2) and (2, 1)");
   expect_refused("%%MatrixMarket matrix coordinate real symmetric\n2 3 0\n", "line 2: a matrix of 2 by 3");
+  expect_refused(banner + "2 2 2\n2 1 1e308\n2 1 1e308\n", "m: the entries at (2, 1) add up");
   expect_refused("1 2 3\n", "line 1: expected a banner");
 }
 
