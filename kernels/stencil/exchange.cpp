@@ -13,47 +13,16 @@ constexpr std::int64_t round_start = 8;
 /// The part of `overlap` that runs beside round number `index`, by its length.
 Cycle share_of(Cycle overlap, const HaloPlan& plan, std::size_t index, Slab slab) {
   if (overlap == 0) return 0;
-  std::int64_t before = 0;
-  std::int64_t own = 0;
-  std::int64_t total = 0;
-  for (std::size_t i = 0; i < plan.rounds.size(); ++i) {
-    const std::int64_t length = std::max(plan.rounds[i].sent, plan.rounds[i].received) * slab.depth + round_start;
-    if (i == index) before = total, own = length;
-    total += length;
-  }
-  const auto up_to = [&](std::int64_t part) { return static_cast<Cycle>(1.0 * part / total * overlap); };
-  return up_to(before + own) - up_to(before);
-}
-
-/// The runs of a small tile are a few words long, which a call of the library would dwarf.
-[[gnu::always_inline]] inline void copy_words(const Word* from, std::int64_t count, Word* to) {
-  constexpr std::int64_t half = 4;
-  if (count == 1) {
-    *to = *from;
-  } else if (count >= half && count <= 2 * half) {
-    std::memcpy(to, from, half * sizeof(Word));
-    std::memcpy(to + count - half, from + count - half, half * sizeof(Word));
-  } else {
-    std::memcpy(to, from, count * sizeof(Word));
-  }
-}
-
-template <class T>
-void add_multiples_as(Word* __restrict to, const Word* from, std::int64_t count, int step, T weight) {
-  const auto add = [&](std::int64_t i, T value) { store<T>(to, i, load<T>(to, i) + weight * value); };
-  if (step == 0) {
-    for (std::int64_t i = 0; i < count; ++i) add(i, load<T>(from, 0));
-  } else {
-    for (std::int64_t i = 0; i < count; ++i) add(i, load<T>(from, i));
-  }
+  const auto length_of_first = [&](std::size_t rounds) {
+    return rounds == 0 ? 0 : plan.rounds[rounds - 1].words_so_far * slab.depth + round_start * std::int64_t(rounds);
+  };
+  const auto up_to = [&, total = length_of_first(plan.rounds.size())](std::size_t rounds) {
+    return static_cast<Cycle>(1.0 * length_of_first(rounds) / total * overlap);
+  };
+  return up_to(index + 1) - up_to(index);
 }
 
 }  // namespace
-
-void add_multiples(ir::Type type, Word* to, const Word* from, std::int64_t count, int step, double weight) {
-  if (type == ir::Type::f64) return add_multiples_as(to, from, count, step, weight);
-  add_multiples_as(to, from, count, step, static_cast<float>(weight));
-}
 
 HaloExchange::HaloExchange(const Tiling& tiling, std::vector<Plane> planes, std::vector<Tap> taps,
                            ExchangeBuffers buffers)
@@ -63,13 +32,17 @@ HaloExchange::HaloExchange(const Tiling& tiling, std::vector<Plane> planes, std:
       buffers_(std::move(buffers)),
       halos_(tiling, planes_, taps_) {
   for (const HaloPlan& plan : halos_.plans()) {
-    std::vector<Reading>& readings = readings_.emplace_back();
+    Class& alike = classes_.emplace_back(Class{plan.box});
+    for (const Round& round : plan.rounds) alike.messages.push_back(message_of(round, all_layers()));
     for (const Tap& tap : taps_) {
-      Reading reading{find_pieces(tiling, plan.tile, plan.blocks, tap.input, plan.box, tap.offset)};
+      Reading& reading = alike.readings.emplace_back();
+      reading.pieces = find_pieces(tiling, plan.tile, plan.blocks, tap.input, plan.box, tap.offset);
       std::int64_t covered = 0;
-      for (const Piece& piece : reading.pieces) covered += piece.cells.cells();
+      for (const Piece& piece : reading.pieces) {
+        covered += piece.cells.cells();
+        reading.of_tile.push_back(copy_of(piece, plan.box, all_layers()));
+      }
       reading.has_zeros = covered < plan.box.cells();
-      readings.push_back(std::move(reading));
     }
   }
 }
@@ -79,39 +52,64 @@ void route_halos(fabric::Setup& pe, const Tiling& tiling, Reach reach) {
                         [&](fabric::Color color, const fabric::Step& step) { pe.route(color, step); });
 }
 
-Op HaloExchange::outgoing(fabric::Core& core, const Round& round, Slab slab) const {
-  Op op{.words = round.sent * slab.depth, .load = buffers_.outbox};
-  core.take(buffers_.outbox);
+HaloExchange::Copy HaloExchange::copy_of(const Piece& piece, Box cells, Slab slab) const {
+  const Block& block = piece.block;
+  return {block.own ? buffers_.planes[block.plane] : buffers_.halo, block.offset * slab.depth, 0,
+          words_of(planes_[block.plane].type), runs_of(piece, cells, slab)};
+}
+
+void HaloExchange::Copy::run(fabric::Pe& pe, Word* to) const {
+  copy_runs(runs, words, pe.view<Word>(buffer).data() + from_word, to + to_word);
+}
+
+HaloExchange::Message HaloExchange::message_of(const Round& round, Slab slab) const {
+  Message message{{.words = round.sent * slab.depth, .load = buffers_.outbox}};
   if (round.parcels.size() == 1 && round.parcels[0].sources.size() == 1) {
     const Piece& piece = round.parcels[0].sources[0];
     const Block& block = piece.block;
     if (block.own && block.box.is_consecutive(slab.of({piece.source, piece.cells.size}))) {
-      op.load = buffers_.planes[block.plane];
-      op.load_at =
+      message.send.load = buffers_.planes[block.plane];
+      message.send.load_at =
           static_cast<std::int32_t>((block.box.index(piece.source) + slab.first) * words_of(planes_[block.plane].type));
-      return op;
+      return message;
     }
   }
-  core.set(buffers_.outbox, fabric::Words::unset(op.words));
-  Word* outbox = core.edit<Word>(buffers_.outbox).data();
   for (const Parcel& parcel : round.parcels) {
-    copy(core, parcel.sources, slab.of(parcel.block.box), slab, outbox + parcel.block.offset * slab.depth);
+    for (const Piece& piece : parcel.sources) {
+      message.packing.push_back(copy_of(piece, slab.of(parcel.block.box), slab));
+      message.packing.back().to_word = parcel.block.offset * slab.depth;
+    }
   }
-  return op;
+  return message;
+}
+
+Op HaloExchange::pack(fabric::Core& core, const Message& message) const {
+  if (message.packing.empty()) {
+    core.take(buffers_.outbox);
+    return message.send;
+  }
+  if (core[buffers_.outbox].size() != message.send.words) {
+    core.set(buffers_.outbox, fabric::Words::unset(message.send.words));
+  }
+  Word* outbox = core.edit<Word>(buffers_.outbox).data();
+  for (const Copy& copy : message.packing) copy.run(core, outbox);
+  return message.send;
 }
 
 int HaloExchange::advance(fabric::Core& core, int round, Cycle overlap, Slab slab) const {
   const TileIndex tile = *tiling_.tile_at(core.at());
-  const HaloPlan& plan = halos_.plans()[halos_.class_of(tile)];
+  const std::size_t tile_class = halos_.class_of(tile);
+  const HaloPlan& plan = halos_.plans()[tile_class];
   const std::vector<Round>& rounds = plan.rounds;
   if (rounds.empty()) {
     core.compute(overlap);
     return done;
   }
   const std::int64_t halo_words = plan.halo_words * slab.depth;
-  if (core[buffers_.halo].size() != halo_words) core.set(buffers_.halo, fabric::Words::unset(halo_words));
+  if (round == 0 && core[buffers_.halo].size() != halo_words) core.set(buffers_.halo, fabric::Words::unset(halo_words));
   const Round& next = rounds[round];
-  Op send = outgoing(core, next, slab);
+  Op send = slab.depth == tiling_.size().z ? pack(core, classes_[tile_class].messages[round])
+                                           : pack(core, message_of(next, slab));
   send.send = tiling_.send_color(tile, next.flow);
   core.run_together({send,
                      {.words = next.received * slab.depth,
@@ -144,48 +142,37 @@ int HaloExchange::send_back(fabric::Core& core, int round, Cycle overlap, Slab s
 void HaloExchange::add_received(fabric::Core& core, const Round& round, Slab slab) const {
   fabric::Words message = core.take(buffers_.outbox);
   for (const Parcel& parcel : round.parcels) {
-    const ir::Type type = planes_[parcel.block.plane].type;
-    const int words = words_of(type);
     const Word* from = message.view<Word>().data() + parcel.block.offset * slab.depth;
     for (const Piece& piece : parcel.sources) {
-      const Block& block = piece.block;
-      Word* to =
-          core.edit<Word>(block.own ? buffers_.planes[block.plane] : buffers_.halo).data() + block.offset * slab.depth;
-      for_each_run(piece, slab.of(parcel.block.box), slab,
-                   [&](std::int64_t sent, std::int64_t held, std::int64_t count, int) {
-                     add_multiples(type, to + held * words, from + sent * words, count, 1, 1);
-                   });
+      const Copy copy = copy_of(piece, slab.of(parcel.block.box), slab);
+      add_multiples(planes_[parcel.block.plane].type, copy.runs.reversed(), from,
+                    core.edit<Word>(copy.buffer).data() + copy.from_word, 1);
     }
   }
 }
 
 HaloExchange::Reader::Reader(const HaloExchange& exchange, fabric::Pe& pe, Slab slab)
-    : exchange_(exchange), pe_(pe), slab_(slab), class_(exchange.halos_.class_of(*exchange.tiling_.tile_at(pe.at()))) {}
+    : exchange_(exchange),
+      pe_(pe),
+      slab_(slab),
+      class_(exchange.classes_[exchange.halos_.class_of(*exchange.tiling_.tile_at(pe.at()))]) {}
 
 const Word* HaloExchange::Reader::read(std::size_t tap, Box cells, Word* scratch) const {
-  const std::uint32_t plane = exchange_.taps_[tap].input;
+  const auto& [plane, offset] = exchange_.taps_[tap];
   const int words = words_of(exchange_.planes_[plane].type);
-  const Box tile = exchange_.halos_.plans()[class_].box;
-  if (exchange_.taps_[tap].offset == Point{} && tile.is_consecutive(cells)) {
-    return pe_.view<Word>(exchange_.buffers_.planes[plane]).data() + tile.index(cells.first) * words;
+  const bool whole = cells.size == class_.tile.size;
+  if (offset == Point{} && (whole || class_.tile.is_consecutive(cells))) {
+    return pe_.view<Word>(exchange_.buffers_.planes[plane]).data() +
+           (whole ? 0 : class_.tile.index(cells.first) * words);
   }
-  const Reading& reading = exchange_.readings_[class_][tap];
+  const Reading& reading = class_.readings[tap];
   if (reading.has_zeros) std::fill_n(scratch, cells.cells() * words, 0);
-  exchange_.copy(pe_, reading.pieces, cells, slab_, scratch);
-  return scratch;
-}
-
-void HaloExchange::copy(fabric::Pe& pe, std::span<const Piece> pieces, Box cells, Slab slab, Word* to) const {
-  for (const Piece& piece : pieces) {
-    const Block& block = piece.block;
-    const int words = words_of(planes_[block.plane].type);
-    const Word* from =
-        pe.view<Word>(block.own ? buffers_.planes[block.plane] : buffers_.halo).data() + block.offset * slab.depth;
-    for_each_run(piece, cells, slab, [=](std::int64_t first, std::int64_t source, std::int64_t count, int step) {
-      if (step == 1) return copy_words(from + source * words, count * words, to + first * words);
-      for (std::int64_t i = 0; i < count; ++i) copy_words(from + source * words, words, to + (first + i) * words);
-    });
+  if (whole) {
+    for (const Copy& copy : reading.of_tile) copy.run(pe_, scratch);
+  } else {
+    for (const Piece& piece : reading.pieces) exchange_.copy_of(piece, cells, slab_).run(pe_, scratch);
   }
+  return scratch;
 }
 
 }  // namespace wafersim::stencil

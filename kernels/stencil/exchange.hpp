@@ -25,6 +25,8 @@ struct ExchangeBuffers {
 void route_halos(fabric::Setup& pe, const Tiling& tiling, Reach reach);
 
 class HaloExchange {
+  struct Class;
+
  public:
   static constexpr int done = -1;
 
@@ -58,19 +60,43 @@ class HaloExchange {
     const HaloExchange& exchange_;
     fabric::Pe& pe_;
     Slab slab_;
-    std::size_t class_;
+    const Class& class_;
   };
 
  private:
+  /// From a buffer to an outbox or to a tap's values.
+  struct Copy {
+    fabric::Buffer buffer;
+    std::int64_t from_word, to_word;  ///< that the runs count from
+    int words;                        ///< of a value
+    Runs runs;
+
+    void run(fabric::Pe& pe, Word* to) const;
+  };
+
+  /// How a round's message is sent: straight from its plane where it lies there in one piece, and else from the outbox.
+  struct Message {
+    fabric::Op send;
+    std::vector<Copy> packing;
+  };
+
   struct Reading {
     std::vector<Piece> pieces;
     bool has_zeros = false;
+    std::vector<Copy> of_tile;
   };
 
-  /// Loads a round's message: straight from its plane where it lies there in one piece, and else from the outbox.
-  fabric::Op outgoing(fabric::Core& core, const Round& round, Slab slab) const;
-  /// Fills `to` with the values of `cells`, as far as the pieces cover them.
-  void copy(fabric::Pe& pe, std::span<const Piece> pieces, Box cells, Slab slab, Word* to) const;
+  /// What is worked out once for the tiles of one plan. With small tiles, that would take longer than the copying.
+  struct Class {
+    Box tile;
+    std::vector<Message> messages;  ///< for each round, with all layers
+    std::vector<Reading> readings;  ///< for each tap
+  };
+
+  Copy copy_of(const Piece& piece, Box cells, Slab slab) const;
+  Message message_of(const Round& round, Slab slab) const;
+  /// Fills the outbox if need be, and returns the op that sends the message.
+  fabric::Op pack(fabric::Core& core, const Message& message) const;
   void add_received(fabric::Core& core, const Round& round, Slab slab) const;
 
   Tiling tiling_;
@@ -78,10 +104,7 @@ class HaloExchange {
   std::vector<Tap> taps_;
   ExchangeBuffers buffers_;
   Halos halos_;
-  std::vector<std::vector<Reading>> readings_;  ///< for each class of tile and each tap
+  std::vector<Class> classes_;
 };
-
-/// Adds `weight` times each of `count` values, `step` apart, to as many that are consecutive. `type` is a float.
-void add_multiples(ir::Type type, Word* to, const Word* from, std::int64_t count, int step, double weight);
 
 }  // namespace wafersim::stencil

@@ -111,14 +111,12 @@ class SumsProgram final : public TileProgram {
     for (const Share& share : shares_[tile_class]) {
       if (share.sum.own && slab.first > 0) continue;
       const ir::Type type = form_.sums[share.sum.plane].type;
-      const int words = words_of(type);
+
       Word* to =
           core.edit<Word>(share.sum.own ? totals_[share.sum.plane] : halo_).data() + share.sum.offset * slab.depth;
       const Word* from = core.view<Word>(inputs_[share.source.block.plane]).data();
-      for_each_run(share.source, share.sum.own ? plan.box : slab.of(share.sum.box), slab,
-                   [&](std::int64_t first, std::int64_t source, std::int64_t count, int step) {
-                     add_multiples(type, to + first * words, from + source * words, count, step, share.weight);
-                   });
+      const Runs runs = runs_of(share.source, share.sum.own ? plan.box : slab.of(share.sum.box), slab);
+      add_multiples(type, runs, from, to, share.weight);
     }
   }
 

@@ -63,6 +63,8 @@ class HaloPlanner {
       plan.blocks.push_back(block);
     }
     round.received = plan.halo_words - round.received_at;
+    round.words_so_far =
+        std::max(round.sent, round.received) + (plan.rounds.empty() ? 0 : plan.rounds.back().words_so_far);
     if (round.sent + round.received > 0) plan.rounds.push_back(std::move(round));
   }
 

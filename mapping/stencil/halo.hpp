@@ -25,7 +25,8 @@ struct Round {
   std::vector<Parcel> parcels;
   std::int64_t sent = 0;
   std::int64_t received = 0;
-  std::int64_t received_at = 0;  ///< within the halo
+  std::int64_t received_at = 0;   ///< within the halo
+  std::int64_t words_so_far = 0;  ///< of the longer message of each round, up to and with this one
 };
 
 /// What the tiles of one class hold, send and receive.

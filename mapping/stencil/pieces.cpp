@@ -41,6 +41,28 @@ void add_piece(std::vector<Piece>& pieces, const Block& block, const std::array<
   pieces.push_back(piece);
 }
 
+/// Runs of `least` to twice as many words, each as two moves that overlap.
+template <int least>
+void copy_short_runs(const Runs& runs, int words, const Word* from, Word* to) {
+  const std::int64_t rest = runs.count * words - least;
+  runs.for_each([=](std::int64_t first, std::int64_t source) {
+    std::memcpy(to + first * words, from + source * words, least * sizeof(Word));
+    std::memcpy(to + first * words + rest, from + source * words + rest, least * sizeof(Word));
+  });
+}
+
+template <class T>
+void add_multiples_as(const Runs& runs, const Word* from, Word* __restrict to, T weight) {
+  const auto add = [=](std::int64_t i, T value) { store<T>(to, i, load<T>(to, i) + weight * value); };
+  runs.for_each([=, count = runs.count, step = runs.step](std::int64_t first, std::int64_t source) {
+    if (step == 0) {
+      for (std::int64_t i = 0; i < count; ++i) add(first + i, load<T>(from, source));
+    } else {
+      for (std::int64_t i = 0; i < count; ++i) add(first + i, load<T>(from, source + i));
+    }
+  });
+}
+
 }  // namespace
 
 std::vector<Piece> find_pieces(const Tiling& tiling, TileIndex tile, std::span<const Block> blocks, std::uint32_t plane,
@@ -64,6 +86,46 @@ std::vector<Piece> find_pieces(const Tiling& tiling, TileIndex tile, std::span<c
     }
   }
   return pieces;
+}
+
+Runs runs_of(const Piece& piece, Box box, Slab slab) {
+  const Box cells = intersect(piece.cells, box);
+  if (cells.empty()) return {};
+  const Box held = piece.block.own ? piece.block.box : slab.of(piece.block.box);
+  const Point step = piece.step;
+  const Point skipped = cells.first - piece.cells.first;
+  const auto [width, height, depth] = cells.size;
+  Runs runs{.to = box.index(cells.first),
+            .from = held.index(piece.source + Point{skipped.x * step.x, skipped.y * step.y, skipped.z * step.z}),
+            .count = depth,
+            .step = depth == 1 ? 1 : step.z,
+            .across = {width, box.size.z, step.x * held.size.z},
+            .down = {height, std::int64_t{box.size.x} * box.size.z, std::int64_t{step.y} * held.size.x * held.size.z}};
+  // Runs that follow one another on both sides become one.
+  for (Runs::Repeat* repeat : {&runs.across, &runs.down}) {
+    if (repeat->times > 1 && (runs.step != 1 || repeat->to != runs.count || repeat->from != runs.count)) break;
+    runs.count *= std::exchange(repeat->times, 1);
+  }
+  return runs;
+}
+
+void copy_runs(const Runs& runs, int words, const Word* from, Word* to) {
+  const std::int64_t length = runs.count * words;
+  // The runs of a small tile are a few words long, which a call of the library would dwarf.
+  if (length == 1) return runs.for_each([=](std::int64_t first, std::int64_t source) { to[first] = from[source]; });
+  if (runs.step == 1 && length <= 4) return copy_short_runs<2>(runs, words, from, to);
+  if (runs.step == 1 && length <= 8) return copy_short_runs<4>(runs, words, from, to);
+  const std::int64_t part = runs.step == 1 ? length : words;
+  runs.for_each([=](std::int64_t first, std::int64_t source) {
+    for (std::int64_t done = 0; done < length; done += part) {
+      std::memcpy(to + first * words + done, from + source * words, part * sizeof(Word));
+    }
+  });
+}
+
+void add_multiples(ir::Type type, const Runs& runs, const Word* from, Word* to, double weight) {
+  if (type == ir::Type::f64) return add_multiples_as(runs, from, to, weight);
+  add_multiples_as(runs, from, to, static_cast<float>(weight));
 }
 
 }  // namespace wafersim::stencil

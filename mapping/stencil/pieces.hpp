@@ -41,31 +41,47 @@ struct Slab {
   Box of(Box box) const { return {{box.first.x, box.first.y, first}, {box.size.x, box.size.y, depth}}; }
 };
 
-/// Calls `visit(to, from, count, step)` for the part of a piece within `box`: `count` values from number `to` of the
-/// box on are the block's values from number `from` on, `step` apart. A block that is not the tile holds `slab` only.
-template <class Visit>
-void for_each_run(const Piece& piece, Box box, Slab slab, Visit visit) {
-  const Box cells = intersect(piece.cells, box);
-  if (cells.empty()) return;
-  const Box held = piece.block.own ? piece.block.box : slab.of(piece.block.box);
-  const Point step = piece.step;
-  const Point skipped = cells.first - piece.cells.first;
-  const std::int64_t from =
-      held.index(piece.source + Point{skipped.x * step.x, skipped.y * step.y, skipped.z * step.z});
-  const std::int64_t to = box.index(cells.first);
-  Point runs = cells.size;
-  std::int64_t count = runs.z;
-  const int spacing = count == 1 ? 1 : step.z;
-  if (spacing == 1 && step.x == 1 && runs.z == box.size.z && runs.z == held.size.z) {
-    count *= std::exchange(runs.x, 1);
-    if (step.y == 1 && cells.size.x == box.size.x && cells.size.x == held.size.x) count *= std::exchange(runs.y, 1);
+/// Where the values of a piece lie in a box and in their block: rows of runs, in values from the start of each.
+struct Runs {
+  /// So many runs or rows, and how far each is from the one before.
+  struct Repeat {
+    std::int32_t times = 0;
+    std::int64_t to = 0;
+    std::int64_t from = 0;
+  };
+
+  std::int64_t to = 0;
+  std::int64_t from = 0;
+  std::int64_t count = 0;  ///< of a run
+  int step = 1;            ///< within a run in the block: 1, or 0 where it repeats one value
+  Repeat across, down;
+
+  /// From the box back to the block, which must repeat no value.
+  Runs reversed() const {
+    return {from, to, count, step, {across.times, across.from, across.to}, {down.times, down.from, down.to}};
   }
-  for (std::int64_t y = 0; y < runs.y; ++y) {
-    for (std::int64_t x = 0; x < runs.x; ++x) {
-      visit(to + (y * box.size.x + x) * box.size.z, from + (y * step.y * held.size.x + x * step.x) * held.size.z, count,
-            spacing);
+
+  /// Calls `visit(to, from)` with the start of each run.
+  template <class Visit>
+  [[gnu::always_inline]] void for_each(Visit visit) const {
+    const Repeat x = across, y = down;
+    for (std::int64_t i = 0, first = to, source = from; i < y.times; ++i, first += y.to, source += y.from) {
+      if (x.times == 1) {
+        visit(first, source);
+        continue;
+      }
+      for (std::int64_t j = 0; j < x.times; ++j) visit(first + j * x.to, source + j * x.from);
     }
   }
-}
+};
+
+/// For the part of a piece within `box`. A block that is not the tile holds `slab` only.
+Runs runs_of(const Piece& piece, Box box, Slab slab);
+
+/// Copies values of so many words each.
+void copy_runs(const Runs& runs, int words, const Word* from, Word* to);
+
+/// Adds `weight` times each value to its place in `to`. `type` is a float.
+void add_multiples(ir::Type type, const Runs& runs, const Word* from, Word* to, double weight);
 
 }  // namespace wafersim::stencil

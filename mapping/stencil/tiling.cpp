@@ -7,17 +7,6 @@ namespace {
 
 using fabric::Side;
 
-std::int32_t wrapped(const Cut& cut, std::int32_t tile) {
-  return tile >= 0 && tile < cut.tiles ? tile : (tile % cut.tiles + cut.tiles) % cut.tiles;
-}
-
-/// The inverse of Cut::tile_at.
-std::int32_t position_of(const Cut& cut, std::int32_t tile) {
-  if (!cut.ring) return tile;
-  tile = wrapped(cut, tile);
-  return 2 * tile < cut.tiles ? 2 * tile : 2 * (cut.tiles - tile) - 1;
-}
-
 Cut cut_into(std::int32_t cells, std::int64_t pes, Boundary boundary) {
   const auto tiles = static_cast<std::int32_t>(std::min<std::int64_t>(cells, pes));
   return {cells, tiles, boundary == Boundary::periodic && tiles > 1};
@@ -35,33 +24,12 @@ Point checked(Point size) {
 
 }  // namespace
 
-std::int32_t Cut::first(std::int32_t tile) const {
-  const std::int32_t within = wrapped(*this, tile);
-  const std::int32_t turns = within == tile ? 0 : (tile - within) / tiles;
-  return turns * cells + within * least + std::min(within, larger);
-}
-
 Tiling::Tiling(Point size, fabric::Mesh mesh, Boundary boundary)
     : size_(checked(size)),
       mesh_(mesh),
       boundary_(boundary),
       winds_(size.y == 1),
       cuts_{cut_into(size.x, winds_ ? mesh.size() : mesh.width, boundary), cut_into(size.y, mesh.height, boundary)} {}
-
-Box Tiling::box(TileIndex tile) const {
-  const auto& [x, y] = cuts_;
-  return {{x.first(tile[0]), y.first(tile[1]), 0}, {x.size(tile[0]), y.size(tile[1]), size_.z}};
-}
-
-/// A router takes a colour from one side only, so the messages that meet at one must differ in colour.
-fabric::Color Tiling::color(Flow flow, std::int32_t sender) const {
-  const Cut& cut = cuts_[flow.axis];
-  const std::int32_t from = position_of(cut, sender);
-  const std::int32_t to = position_of(cut, sender + flow.sign);
-  const std::int32_t turn = cut.ring ? (std::min(from, to) + 1) / 2 : std::min(from, to);
-  const bool coming_back = (to > from) != (flow.sign > 0);
-  return fabric::Color{0} + ((coming_back ? 8 : 0) + 4 * flow.axis + (flow.sign > 0 ? 0 : 2) + (turn & 1));
-}
 
 Side Tiling::towards(int axis, std::int32_t from, std::int32_t to) const {
   const bool forwards = to > from;
@@ -74,15 +42,15 @@ Side Tiling::towards(int axis, std::int32_t from, std::int32_t to) const {
 std::array<Tiling::Hop, 3> Tiling::hops(TileIndex tile, Flow flow) const {
   const Cut& cut = cuts_[flow.axis];
   const std::int32_t own = tile[flow.axis];
-  const std::int32_t here = position_of(cut, own);
-  const auto link_to = [&](std::int32_t other) { return towards(flow.axis, here, position_of(cut, other)); };
+  const std::int32_t here = cut.position_of(own);
+  const auto link_to = [&](std::int32_t other) { return towards(flow.axis, here, cut.position_of(other)); };
   std::array<Hop, 3> hops;
   if (cut.has(own + flow.sign)) hops[0] = {send_color(tile, flow), {Side::core, {link_to(own + flow.sign)}}};
   if (cut.has(own - flow.sign)) hops[1] = {receive_color(tile, flow), {link_to(own - flow.sign), {Side::core}}};
   if (cut.ring && here > 0 && here + 1 < cut.tiles) {
     const std::int32_t before = cut.tile_at(here - 1);
     const std::int32_t after = cut.tile_at(here + 1);
-    const std::int32_t sender = wrapped(cut, before + flow.sign) == after ? before : after;
+    const std::int32_t sender = cut.wrapped(before + flow.sign) == after ? before : after;
     hops[2] = {color(flow, sender), {link_to(sender), {link_to(sender + flow.sign)}}};
   }
   return hops;

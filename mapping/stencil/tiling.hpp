@@ -37,8 +37,21 @@ struct Cut {
   std::int32_t tile_at(std::int32_t position) const {
     return !ring ? position : position % 2 == 0 ? position / 2 : tiles - 1 - position / 2;
   }
-  std::int32_t first(std::int32_t tile) const;
-  std::int32_t size(std::int32_t tile) const { return first(tile + 1) - first(tile); }
+  /// The tile from 0 up to `tiles` that stands for this one.
+  std::int32_t wrapped(std::int32_t tile) const {
+    return tile >= 0 && tile < tiles ? tile : (tile % tiles + tiles) % tiles;
+  }
+  /// The inverse of `tile_at`.
+  std::int32_t position_of(std::int32_t tile) const {
+    if (!ring) return tile;
+    tile = wrapped(tile);
+    return 2 * tile < tiles ? 2 * tile : 2 * (tiles - tile) - 1;
+  }
+  std::int32_t first(std::int32_t tile) const {
+    const std::int32_t within = wrapped(tile);
+    return (within == tile ? 0 : (tile - within) / tiles * cells) + within * least + std::min(within, larger);
+  }
+  std::int32_t size(std::int32_t tile) const { return least + (wrapped(tile) < larger ? 1 : 0); }
 };
 
 class Tiling {
@@ -58,7 +71,10 @@ class Tiling {
     if (at.x >= cuts_[0].tiles || at.y >= cuts_[1].tiles) return std::nullopt;
     return TileIndex{cuts_[0].tile_at(at.x), cuts_[1].tile_at(at.y)};
   }
-  Box box(TileIndex tile) const;
+  Box box(TileIndex tile) const {
+    const auto& [x, y] = cuts_;
+    return {{x.first(tile[0]), y.first(tile[1]), 0}, {x.size(tile[0]), y.size(tile[1]), size_.z}};
+  }
 
   /// Colours from 0 up to this are taken.
   int colors() const { return cuts_[0].ring || cuts_[1].ring ? 16 : 8; }
@@ -84,7 +100,16 @@ class Tiling {
 
   /// Sending, receiving and passing over.
   std::array<Hop, 3> hops(TileIndex tile, Flow flow) const;
-  fabric::Color color(Flow flow, std::int32_t sender) const;
+  /// A router takes a colour from one side only, so the messages that meet at one must differ in colour.
+  fabric::Color color(Flow flow, std::int32_t sender) const {
+    const Cut& cut = cuts_[flow.axis];
+    const fabric::Color first = fabric::Color{0} + (4 * flow.axis + (flow.sign > 0 ? 0 : 2));
+    if (!cut.ring) return first + (std::min(sender, sender + flow.sign) & 1);
+    const std::int32_t from = cut.position_of(sender);
+    const std::int32_t to = cut.position_of(sender + flow.sign);
+    const bool coming_back = (to > from) != (flow.sign > 0);
+    return first + ((coming_back ? 8 : 0) + ((std::min(from, to) + 1) / 2 & 1));
+  }
   /// The link that leads from a position along an axis towards another.
   fabric::Side towards(int axis, std::int32_t from, std::int32_t to) const;
 
