@@ -64,6 +64,8 @@ class Allocator {
     result_.pressure.total = std::ranges::max(total);
   }
 
+  Pressure pressure() const { return result_.pressure; }
+
   std::optional<Allocation> run() && {
     // The files compete for the ports, so the fullest is relieved first.
     const int pad = scratchpad_file(architecture_);
@@ -211,6 +213,10 @@ class Allocator {
 
 std::optional<Allocation> allocate(const Loop& loop, const Schedule& schedule, const Architecture& architecture) {
   return Allocator(loop, schedule, architecture).run();
+}
+
+Pressure pressure_of(const Loop& loop, const Schedule& schedule, const Architecture& architecture) {
+  return Allocator(loop, schedule, architecture).pressure();
 }
 
 int scratchpad_file(const Architecture& architecture) {

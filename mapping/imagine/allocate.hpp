@@ -34,6 +34,8 @@ struct Allocation {
 /// Nothing if the values cannot be made to fit.
 std::optional<Allocation> allocate(const Loop& loop, const Schedule& schedule, const Architecture& architecture);
 
+Pressure pressure_of(const Loop& loop, const Schedule& schedule, const Architecture& architecture);
+
 /// The number of the file that stands for the scratchpad.
 int scratchpad_file(const Architecture& architecture);
 

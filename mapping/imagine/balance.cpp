@@ -1,6 +1,7 @@
 // Hill climbing on the sum, over the register files, of the square of the cycles for which each holds values.
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "mapping/imagine/schedule.hpp"
 
@@ -12,15 +13,24 @@ constexpr int most_sweeps = 8;
 class Balancer {
  public:
   Balancer(const Loop& loop, Schedule& schedule, const Architecture& architecture)
-      : loop_(loop),
-        schedule_(schedule),
+      : schedule_(schedule),
         architecture_(architecture),
-        uses_(find_uses(loop)),
         occupants_(schedule.interval * architecture.units(), -1),
         loads_(architecture.units() * fabric::imagine::unit_inputs),
-        shares_(loop.size()) {
+        values_(loop.size()) {
+    const auto uses = find_uses(loop);
     for (OpId id = 0; id < std::ssize(loop); ++id) {
+      values_[id].first_occupant = schedule.slot(schedule.ops[id].time) * architecture.units();
       occupant(id, schedule.ops[id].unit) = id;
+      const int ready = schedule.ops[id].time + architecture.latency(loop[id].action);
+      for (const Use use : uses[id]) {
+        const ir::Opcode opcode = loop[use.op].operation.opcode;
+        // A select swaps by inverting its condition.
+        const bool swaps = ir::info(opcode).commutative || opcode == ir::Opcode::select;
+        values_[id].stays.push_back({use.op, loop[use.op].kind, swaps, swapped(input_of(use, loop, schedule), use.op),
+                                     time_of(use, loop, schedule) - ready + 1});
+        values_[use.op].operands.push_back(id);
+      }
       recount(id);
     }
   }
@@ -28,9 +38,9 @@ class Balancer {
   /// Tries each value in each file that could serve it. False if nothing improved.
   bool sweep() {
     const std::int64_t before = cost_;
-    for (OpId value = 0; value < std::ssize(loop_); ++value) {
+    for (OpId value = 0; value < std::ssize(values_); ++value) {
       for (const UnitKind kind : {UnitKind::adder, UnitKind::multiplier, UnitKind::communicator}) {
-        if (std::ranges::none_of(uses_[value], [&](Use use) { return loop_[use.op].kind == kind; })) continue;
+        if (std::ranges::count(values_[value].stays, kind, &Stay::kind) == 0) continue;
         for (int i = 0; i < 2 * architecture_.count(kind); ++i)
           try_gathering(value, architecture_.first(kind) + i / 2, i % 2);
       }
@@ -42,12 +52,29 @@ class Balancer {
   struct Share {
     int file, cycles;
   };
-  using Log = std::vector<std::pair<OpId, Placement>>;
+  /// A use of a value, with all of it that no move changes.
+  struct Stay {
+    OpId user;
+    UnitKind kind;
+    bool swaps;
+    int input;   ///< unless the user is swapped
+    int cycles;  ///< from the value's arrival
+  };
+
+  /// Of an op.
+  struct Value {
+    std::vector<Stay> stays;
+    std::vector<Share> shares;  ///< what it adds to the loads
+    std::vector<Share> shares_before;
+    std::vector<OpId> operands;
+    int first_occupant = 0;      ///< of its slot
+    std::int64_t recounted = 0;  ///< in this trial
+  };
+
+  int swapped(int input, OpId user) const { return schedule_.ops[user].swapped && input < 2 ? 1 - input : input; }
 
   /// The op on `unit` in the slot of op `id`; -1 if none.
-  OpId& occupant(OpId id, int unit) {
-    return occupants_[schedule_.slot(schedule_.ops[id].time) * architecture_.units() + unit];
-  }
+  OpId& occupant(OpId id, int unit) { return occupants_[values_[id].first_occupant + unit]; }
 
   void charge(std::span<const Share> shares, int sign) {
     for (const auto [file, cycles] : shares) {
@@ -57,30 +84,21 @@ class Balancer {
     }
   }
 
-  void recount(OpId value) {
-    std::vector<Share>& shares = shares_[value];
-    charge(shares, -1);
-    shares.clear();
-    const int ready = schedule_.ops[value].time + architecture_.latency(loop_[value].action);
-    for (const Use use : uses_[value]) {
-      const int file = file_of(use, loop_, schedule_);
-      auto share = std::ranges::find(shares, file, &Share::file);
-      if (share == shares.end()) share = shares.insert(share, {file, 0});
-      share->cycles = std::max(share->cycles, time_of(use, loop_, schedule_) - ready + 1);
-    }
-    charge(shares, 1);
-  }
-
-  void recount_operands(const Log& log) {
-    changed_.clear();
-    for (const auto& [id, placement] : log) {
-      for (const Operand& operand : loop_[id].operands) {
-        if (operand.is_result()) changed_.push_back(operand.op);
+  void recount(OpId id) {
+    Value& value = values_[id];
+    charge(value.shares, -1);
+    value.shares.swap(value.shares_before);
+    value.shares.clear();
+    for (const Stay& stay : value.stays) {
+      const int file = schedule_.ops[stay.user].unit * fabric::imagine::unit_inputs + swapped(stay.input, stay.user);
+      auto share = std::ranges::find(value.shares, file, &Share::file);
+      if (share == value.shares.end()) {
+        value.shares.push_back({file, stay.cycles});
+      } else {
+        share->cycles = std::max(share->cycles, stay.cycles);
       }
     }
-    std::ranges::sort(changed_);
-    changed_.erase(std::unique(changed_.begin(), changed_.end()), changed_.end());
-    for (const OpId value : changed_) recount(value);
+    charge(value.shares, 1);
   }
 
   /// Whatever was on the unit takes the op's place.
@@ -96,34 +114,45 @@ class Balancer {
     const std::int64_t before = cost_;
     const UnitKind kind = architecture_.kind_of(unit);
     log_.clear();
-    for (const Use use : uses_[value]) {
-      const Op& op = loop_[use.op];
-      if (op.kind != kind) continue;
-      if (const OpId other = occupant(use.op, unit); other >= 0) log_.emplace_back(other, schedule_.ops[other]);
-      log_.emplace_back(use.op, schedule_.ops[use.op]);
-      move(use.op, unit);
-      // A select swaps by inverting its condition.
-      const bool swaps = ir::info(op.operation.opcode).commutative || op.operation.opcode == ir::Opcode::select;
-      if (swaps && input_of(use, loop_, schedule_) == 1 - input) schedule_.ops[use.op].swapped ^= true;
+    for (const Stay& stay : values_[value].stays) {
+      const bool swaps = stay.swaps && swapped(stay.input, stay.user) == 1 - input;
+      if (stay.kind != kind || (!swaps && schedule_.ops[stay.user].unit == unit)) continue;
+      if (const OpId other = occupant(stay.user, unit); other >= 0) log_.emplace_back(other, schedule_.ops[other]);
+      log_.emplace_back(stay.user, schedule_.ops[stay.user]);
+      move(stay.user, unit);
+      schedule_.ops[stay.user].swapped ^= swaps;
     }
-    recount_operands(log_);
-    if (cost_ < before) return;
+    changed_.clear();
+    ++trial_;
+    for (const auto& [id, placement] : log_) {
+      for (const OpId operand : values_[id].operands) {
+        if (std::exchange(values_[operand].recounted, trial_) != trial_) recount(changed_.emplace_back(operand));
+      }
+    }
+    if (cost_ >= before) undo();
+  }
+
+  void undo() {
     for (auto entry = log_.rbegin(); entry != log_.rend(); ++entry) {
       move(entry->first, entry->second.unit);
       schedule_.ops[entry->first] = entry->second;
     }
-    recount_operands(log_);
+    for (const OpId id : changed_) {
+      Value& value = values_[id];
+      charge(value.shares, -1);
+      value.shares.swap(value.shares_before);
+      charge(value.shares, 1);
+    }
   }
 
-  const Loop& loop_;
   Schedule& schedule_;
   const Architecture& architecture_;
-  std::vector<std::vector<Use>> uses_;
   std::vector<OpId> occupants_;
-  std::vector<std::int64_t> loads_;         ///< by file
-  std::vector<std::vector<Share>> shares_;  ///< by value: what it adds to the loads
+  std::vector<std::int64_t> loads_;  ///< by file
+  std::vector<Value> values_;
   std::int64_t cost_ = 0;
-  Log log_;
+  std::int64_t trial_ = 0;
+  std::vector<std::pair<OpId, Placement>> log_;  ///< of this trial
   std::vector<OpId> changed_;
 };
 

@@ -29,6 +29,9 @@ struct Compiled {
   Kernel kernel;
 };
 
+/// Takes the shortest interval, of those tried, at which the loop's values fit. Refuses a loop that has none.
+Kernel compile_loop(const Loop& loop, std::string_view name, const Options& options, const Architecture& architecture);
+
 /// A body that is not associative stays as written. Refuses a body that does not fit the core.
 Compiled compile(const stencil::Body& body, Sums sums, const Options& options, const Architecture& architecture);
 

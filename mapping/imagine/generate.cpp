@@ -104,18 +104,21 @@ class Generator {
     return {add(std::move(op)), common};
   }
 
-  /// Moves selects and the like to the multipliers while that evens the load.
+  /// Moves as many selects and the like to the multipliers as evens the load. They are taken from all over the loop:
+  /// a part that kept to the adders would overlap the next iteration, and both would need their registers at once.
   void share_logic() {
-    auto on_adders = std::ranges::count(loop_, UnitKind::adder, &Op::kind);
-    auto on_multipliers = std::ranges::count(loop_, UnitKind::multiplier, &Op::kind);
+    const std::int64_t adders = architecture_.count(UnitKind::adder);
+    const std::int64_t multipliers = architecture_.count(UnitKind::multiplier);
+    const std::int64_t on_adders = std::ranges::count(loop_, UnitKind::adder, &Op::kind);
+    const std::int64_t on_multipliers = std::ranges::count(loop_, UnitKind::multiplier, &Op::kind);
+    const std::int64_t logic = std::ranges::count(loop_, Action::logic, &Op::action);
+    std::int64_t moved = 0;
+    while (moved < logic && (on_multipliers + moved + 1) * adders < (on_adders - moved) * multipliers) ++moved;
+    // A few are best taken together, since neighbours share operands, which each kind of unit needs a copy of.
+    const std::int64_t among = moved <= 16 ? moved : logic;
+    std::int64_t seen = 0;
     for (Op& op : loop_) {
-      if (op.action != Action::logic) continue;
-      if ((on_multipliers + 1) * architecture_.count(UnitKind::adder) >=
-          on_adders * architecture_.count(UnitKind::multiplier))
-        break;
-      op.kind = UnitKind::multiplier;
-      --on_adders;
-      ++on_multipliers;
+      if (op.action == Action::logic && seen < among && seen++ * moved % among < moved) op.kind = UnitKind::multiplier;
     }
   }
 

@@ -220,6 +220,25 @@ TEST(Imagine, TreesTradeTheCriticalPathForRegisters) {
   EXPECT_GT(live(Tree::balanced, Scheduler::lazy), 1.5 * live(Tree::balanced, Scheduler::lifetime));
 }
 
+TEST(Imagine, ASortingNetworkRunsAtTheBoundOfItsUnits) {
+  constexpr int side = 7, count = side * side;
+  stencil::BodyBuilder builder;
+  std::vector<NodeId> values(count);
+  for (int i = 0; i < count; ++i) values[i] = builder.tap({0, {i % side, i / side}}, Type::f32);
+  for (int i = 0; i <= count / 2; ++i) {
+    for (int j = i + 1; j < count; ++j) {
+      const NodeId less = builder.apply({Opcode::flt, Type::i1, Type::f32}, values[i], values[j]);
+      const NodeId least = builder.apply({Opcode::select, Type::f32}, less, values[i], values[j]);
+      values[j] = builder.apply({Opcode::select, Type::f32}, less, values[j], values[i]);
+      values[i] = least;
+    }
+  }
+  const Body median = builder.finish({"median", {{"u"}}, {{"o"}}, {}, {}, {values[count / 2]}});
+  const Architecture architecture{fabric::Machine()};
+  const Kernel kernel = compile(median, Sums::as_written, {}, architecture).kernel;
+  EXPECT_LE(kernel.allocation.schedule.interval, 1.03 * least_interval(kernel.loop, architecture));
+}
+
 TEST(Imagine, PartialSumsSaveStorage) {
   const Architecture architecture{fabric::Machine()};
   const auto stored = [&](int width, int height, Sums sums) {
