@@ -92,7 +92,7 @@ Result simulate(const Program& program, Mesh mesh, const Machine& machine, const
     findings[thread] = std::move(reports[thread].findings);
   });
   raise();
-  Result result = collect(std::move(reports), tiling, host.ranks, options.details);
+  Result result = collect(std::move(reports), tiling, host.ranks, options.details, options.gather_outputs);
   result.cost = cost;
   result.history = std::move(history);
   return result;

@@ -23,6 +23,8 @@ struct RunOptions {
   bool details = false;
   HistoryOptions history{};  ///< counts only with `details`
   std::optional<Busy> busy{};
+  /// Otherwise each rank keeps the outputs of its own PEs, in no set order.
+  bool gather_outputs = true;
 };
 
 /// Collective over the host's ranks. Throws Failure::input if the program breaks a rule or limit of the machine, and

@@ -22,12 +22,21 @@ std::vector<Phase> collect_phases(const std::vector<RegionReport>& reports, cons
   return phases;
 }
 
-std::vector<Output> collect_outputs(std::vector<RegionReport>& reports, const engine::Ranks& ranks) {
+void digest_outputs(RegionReport& report) {
+  Result part;
+  for (const Output& output : report.outputs) {
+    Words words = output.words;
+    part.digest(std::as_bytes(words.view<std::uint32_t>()), output.key);
+  }
+  report.totals.digest += part.totals.digest;
+}
+
+std::vector<Output> collect_outputs(std::vector<RegionReport>& reports, const engine::Ranks& ranks, bool gather) {
   std::vector<Output> outputs;
   engine::Bytes bytes;
   for (RegionReport& report : reports) {
     for (Output& output : std::exchange(report.outputs, {})) {
-      if (ranks.is_root()) {
+      if (ranks.is_root() || !gather) {
         outputs.push_back(std::move(output));
       } else {
         engine::pack(bytes, output.key);
@@ -35,6 +44,7 @@ std::vector<Output> collect_outputs(std::vector<RegionReport>& reports, const en
       }
     }
   }
+  if (!gather) return outputs;
   for (const engine::Bytes& received : ranks.gather(std::move(bytes))) {
     for (engine::Unpacker reader(received); !reader.done();) {
       const auto key = reader.read<std::int64_t>();
@@ -71,19 +81,17 @@ engine::LargeVector<PeCounters> collect_pes(std::vector<RegionReport>& reports, 
 
 }  // namespace
 
-Result collect(std::vector<RegionReport> reports, const Tiling& tiling, const engine::Ranks& ranks, bool details) {
+Result collect(std::vector<RegionReport> reports, const Tiling& tiling, const engine::Ranks& ranks, bool details,
+               bool gather_outputs) {
+  engine::on_each_thread(static_cast<int>(reports.size()), [&](int thread) { digest_outputs(reports[thread]); });
   Result result{.mesh = tiling.mesh(), .has_outputs = ranks.is_root(), .threads = static_cast<int>(reports.size())};
   for (RegionReport& report : reports) {
-    for (const Output& output : report.outputs) {
-      Words words = output.words;
-      result.digest(std::as_bytes(words.view<std::uint32_t>()), output.key);
-    }
     result.totals.add(report.totals);
     if (details) result.activity.add(std::move(report.activity));
   }
   result.totals.share(ranks);
   result.phases = collect_phases(reports, ranks);
-  result.outputs = collect_outputs(reports, ranks);
+  result.outputs = collect_outputs(reports, ranks, gather_outputs);
   if (details) {
     result.activity.close(result.cycles(), ranks);
     result.pes = collect_pes(reports, tiling, ranks);

@@ -9,6 +9,7 @@
 namespace wafersim::fabric {
 
 /// `reports` are this rank's, by thread. Collective.
-Result collect(std::vector<RegionReport> reports, const Tiling& tiling, const engine::Ranks& ranks, bool details);
+Result collect(std::vector<RegionReport> reports, const Tiling& tiling, const engine::Ranks& ranks, bool details,
+               bool gather_outputs);
 
 }  // namespace wafersim::fabric
