@@ -83,7 +83,10 @@ imagine::Options imagine_options(const Arguments& arguments) {
 
 stencil::Options stencil_options(const Job& job) {
   const Arguments& arguments = job.arguments;
-  stencil::Options options{.mesh = job.mesh, .core = arguments.text("core"), .every_tile = arguments.has("every-tile")};
+  stencil::Options options{.mesh = job.mesh,
+                           .core = arguments.text("core"),
+                           .every_tile = arguments.has("every-tile"),
+                           .gather = arguments.has("output")};
   stencil::CoreOptions& core = options.core_options;
   core.partial_sums = arguments.has("partial-sums");
   core.reorder = arguments.has("reorder") || core.partial_sums;
@@ -150,13 +153,16 @@ void simulate_stencil(Job& job) {
 
   stencil::Outcome outcome =
       job.timed([&] { return stencil::run_stencil(kernel, problem, job.machine, options, job.options); });
+  std::int64_t verified = stencil::verify(kernel, problem, options, outcome) ? 1 : 0;
+  job.options.host.ranks.least({&verified, 1});
+  outcome.result.outputs.clear();
   std::optional<std::string> fault;
+  if (verified == 0) {
+    fault = kernel.reduces ? "the result depends on the order: a reduce kernel must be associative and commutative"
+                           : "the result differs from the host's";
+  }
   if (job.is_root()) {
     job.summary = stencil_summary(job, kernel, problem, outcome, axes);
-    if (!stencil::verify(kernel, problem, options, outcome)) {
-      fault = kernel.reduces ? "the result depends on the order: a reduce kernel must be associative and commutative"
-                             : "the result differs from the host's";
-    }
     if (arguments.has("listing")) io::write_file(arguments.text("listing"), outcome.core->listing(outcome.tile));
     if (arguments.has("output") && !fault)
       io::write_fields(arguments.text("output"), kernel, problem, outcome.outputs, std::ssize(axes));

@@ -25,25 +25,55 @@ Cycle share_of(Cycle overlap, const HaloPlan& plan, std::size_t index, Slab slab
 }  // namespace
 
 HaloExchange::HaloExchange(const Tiling& tiling, std::vector<Plane> planes, std::vector<Tap> taps,
-                           ExchangeBuffers buffers)
+                           ExchangeBuffers buffers, Reads reads)
     : tiling_(tiling),
       planes_(std::move(planes)),
       taps_(std::move(taps)),
       buffers_(std::move(buffers)),
       halos_(tiling, planes_, taps_) {
+  if (reads == Reads::all_layers) choose_layouts();
   for (const HaloPlan& plan : halos_.plans()) {
     Class& alike = classes_.emplace_back(Class{plan.box});
     for (const Round& round : plan.rounds) alike.messages.push_back(message_of(round, all_layers()));
-    for (const Tap& tap : taps_) {
-      Reading& reading = alike.readings.emplace_back();
-      reading.pieces = find_pieces(tiling, plan.tile, plan.blocks, tap.input, plan.box, tap.offset);
-      std::int64_t covered = 0;
-      for (const Piece& piece : reading.pieces) {
-        covered += piece.cells.cells();
-        reading.of_tile.push_back(copy_of(piece, plan.box, all_layers()));
-      }
-      reading.has_zeros = covered < plan.box.cells();
+    if (reads != Reads::nothing) plan_reading(plan, alike);
+  }
+}
+
+/// Pieces for each tap and class would grow with the fourth power of a dense stencil's width.
+void HaloExchange::choose_layouts() {
+  constexpr std::int64_t fewest_taps = 16;
+  const Box tile = tiling_.box({0, 0});
+  for (std::uint32_t plane = 0; plane < planes_.size(); ++plane) {
+    Reach reach;
+    for (const Tap& tap : taps_) reach.include(tap.input == plane ? tap.offset : Point{});
+    const std::int64_t taps = std::ranges::count(taps_, plane, &Tap::input);
+    if (taps < fewest_taps || reach.around(tile).cells() > 2 * taps * tile.cells()) continue;
+    laid_out_.resize(planes_.size());
+    laid_out_[plane] = reach;
+  }
+}
+
+void HaloExchange::plan_reading(const HaloPlan& plan, Class& alike) const {
+  alike.layouts.resize(laid_out_.size());
+  for (std::uint32_t plane = 0; plane < laid_out_.size(); ++plane) {
+    if (!laid_out_[plane]) continue;
+    const Box around = laid_out_[plane]->around(plan.box);
+    for (const Piece& piece : find_pieces(tiling_, plan.tile, plan.blocks, plane, around, {})) {
+      alike.layouts[plane].push_back(copy_of(piece, around, all_layers()));
     }
+  }
+  for (std::size_t tap = 0; tap < taps_.size(); ++tap) {
+    const auto [plane, offset] = taps_[tap];
+    if (!laid_out_.empty() && laid_out_[plane]) continue;
+    alike.readings.resize(tap + 1);
+    Reading& reading = alike.readings.back();
+    reading.pieces = find_pieces(tiling_, plan.tile, plan.blocks, plane, plan.box, offset);
+    std::int64_t covered = 0;
+    for (const Piece& piece : reading.pieces) {
+      covered += piece.cells.cells();
+      reading.of_tile.push_back(copy_of(piece, plan.box, all_layers()));
+    }
+    reading.has_zeros = covered < plan.box.cells();
   }
 }
 
@@ -84,10 +114,7 @@ HaloExchange::Message HaloExchange::message_of(const Round& round, Slab slab) co
 }
 
 Op HaloExchange::pack(fabric::Core& core, const Message& message) const {
-  if (message.packing.empty()) {
-    core.take(buffers_.outbox);
-    return message.send;
-  }
+  if (message.packing.empty()) return message.send;
   if (core[buffers_.outbox].size() != message.send.words) {
     core.set(buffers_.outbox, fabric::Words::unset(message.send.words));
   }
@@ -155,7 +182,14 @@ HaloExchange::Reader::Reader(const HaloExchange& exchange, fabric::Pe& pe, Slab 
     : exchange_(exchange),
       pe_(pe),
       slab_(slab),
-      class_(exchange.classes_[exchange.halos_.class_of(*exchange.tiling_.tile_at(pe.at()))]) {}
+      class_(exchange.classes_[exchange.halos_.class_of(*exchange.tiling_.tile_at(pe.at()))]) {
+  surroundings_.resize(exchange.laid_out_.size());
+  for (std::size_t plane = 0; plane < surroundings_.size(); ++plane) {
+    if (!exchange.laid_out_[plane]) continue;
+    surroundings_[plane] = {exchange.laid_out_[plane]->around(class_.tile), exchange.planes_[plane].type};
+    for (const Copy& copy : class_.layouts[plane]) copy.run(pe, surroundings_[plane].words.data());
+  }
+}
 
 const Word* HaloExchange::Reader::read(std::size_t tap, Box cells, Word* scratch) const {
   const auto& [plane, offset] = exchange_.taps_[tap];
@@ -164,6 +198,12 @@ const Word* HaloExchange::Reader::read(std::size_t tap, Box cells, Word* scratch
   if (offset == Point{} && (whole || class_.tile.is_consecutive(cells))) {
     return pe_.view<Word>(exchange_.buffers_.planes[plane]).data() +
            (whole ? 0 : class_.tile.index(cells.first) * words);
+  }
+  if (!surroundings_.empty() && exchange_.laid_out_[plane]) {
+    const Grid& grid = surroundings_[plane];
+    const Piece piece{cells, {plane, grid.box, true}, cells.first + offset, {1, 1, 1}};
+    copy_runs(runs_of(piece, cells, slab_), words, grid.words.data(), scratch);
+    return scratch;
   }
   const Reading& reading = class_.readings[tap];
   if (reading.has_zeros) std::fill_n(scratch, cells.cells() * words, 0);

@@ -17,7 +17,7 @@ namespace wafersim::stencil {
 struct ExchangeBuffers {
   std::vector<fabric::Buffer> planes;
   fabric::Buffer halo = fabric::Buffer::none;
-  fabric::Buffer outbox = fabric::Buffer::none;  ///< in use only during an exchange
+  fabric::Buffer outbox = fabric::Buffer::none;  ///< it keeps the last message that was packed
 };
 
 /// Routes the flows that taps of this reach need, on a PE that has a tile. It takes the colours below
@@ -30,7 +30,11 @@ class HaloExchange {
  public:
   static constexpr int done = -1;
 
-  HaloExchange(const Tiling& tiling, std::vector<Plane> planes, std::vector<Tap> taps, ExchangeBuffers buffers);
+  /// What a Reader is made for.
+  enum class Reads { nothing, slabs, all_layers };
+
+  HaloExchange(const Tiling& tiling, std::vector<Plane> planes, std::vector<Tap> taps, ExchangeBuffers buffers,
+               Reads reads = Reads::all_layers);
 
   const Halos& halos() const { return halos_; }
   Slab all_layers() const { return {0, tiling_.size().z}; }
@@ -61,6 +65,7 @@ class HaloExchange {
     fabric::Pe& pe_;
     Slab slab_;
     const Class& class_;
+    std::vector<Grid> surroundings_;  ///< for each plane, if any is laid out
   };
 
  private:
@@ -89,10 +94,13 @@ class HaloExchange {
   /// What is worked out once for the tiles of one plan. With small tiles, that would take longer than the copying.
   struct Class {
     Box tile;
-    std::vector<Message> messages;  ///< for each round, with all layers
-    std::vector<Reading> readings;  ///< for each tap
+    std::vector<Message> messages;           ///< for each round, with all layers
+    std::vector<Reading> readings;           ///< for each tap, unless its plane is laid out
+    std::vector<std::vector<Copy>> layouts;  ///< for each plane
   };
 
+  void choose_layouts();
+  void plan_reading(const HaloPlan& plan, Class& alike) const;
   Copy copy_of(const Piece& piece, Box cells, Slab slab) const;
   Message message_of(const Round& round, Slab slab) const;
   /// Fills the outbox if need be, and returns the op that sends the message.
@@ -104,6 +112,8 @@ class HaloExchange {
   std::vector<Tap> taps_;
   ExchangeBuffers buffers_;
   Halos halos_;
+  /// For each plane, unless none has one: the reach over which a Reader lays it out once, for its many taps to share.
+  std::vector<std::optional<Reach>> laid_out_;
   std::vector<Class> classes_;
 };
 

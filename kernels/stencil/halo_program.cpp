@@ -66,7 +66,8 @@ class HaloProgram final : public TileProgram {
     return {tiling_,
             body_.inputs,
             taps,
-            {inputs_, changing || has_constants_ ? new_buffer() : fabric::Buffer::none, outbox_}};
+            {inputs_, changing || has_constants_ ? new_buffer() : fabric::Buffer::none, outbox_},
+            changing && slabs() > 1 ? HaloExchange::Reads::slabs : HaloExchange::Reads::all_layers};
   }
 
   Schedule schedule(const HaloPlan& plan, CoreTimer& timer, const fabric::Machine& machine) const {

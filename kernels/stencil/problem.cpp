@@ -31,12 +31,14 @@ void Problem::first_values(std::uint32_t input, ir::Type type, Box box, Word* va
   }
 }
 
-std::vector<Grid> Problem::first_grids(std::span<const Plane> planes) const {
-  std::vector<Grid> grids = grids_for(planes, box());
+std::vector<Grid> Problem::first_grids(std::span<const Plane> planes, Box rows) const {
+  std::vector<Grid> grids = grids_for(planes, rows);
+  const std::int64_t grain = 1 + (1 << 16) / (std::int64_t{size.x} * size.z);
   for (std::uint32_t input = 0; input < grids.size(); ++input) {
-    sparse::for_each_index(size.y, 16, [&](std::int64_t y) {
-      const Box row{{0, static_cast<std::int32_t>(y), 0}, {size.x, 1, size.z}};
-      first_values(input, grids[input].type, row, grids[input].address(row.first));
+    sparse::for_each_index(rows.size.y, grain, [&](std::int64_t y) {
+      const Point first = rows.first + Point{0, static_cast<std::int32_t>(y), 0};
+      const Box row{*resolve(first, size, Boundary::periodic), {size.x, 1, size.z}};
+      first_values(input, grids[input].type, row, grids[input].address(first));
     });
   }
   return grids;

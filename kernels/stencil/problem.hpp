@@ -27,8 +27,16 @@ struct Problem {
   Box box() const { return {{}, size}; }
   /// Writes an input's first values for a box of whole columns, in the order of Box::index.
   void first_values(std::uint32_t input, ir::Type type, Box box, Word* values) const;
-  /// The same for the first inputs, which are these planes, over the whole stream.
-  std::vector<Grid> first_grids(std::span<const Plane> planes) const;
+  /// The same for the first inputs, which are these planes, over whole rows. Beyond the stream, rows go round again.
+  std::vector<Grid> first_grids(std::span<const Plane> planes, Box rows) const;
+  std::vector<Grid> first_grids(std::span<const Plane> planes) const { return first_grids(planes, box()); }
+};
+
+/// A view of an output's values over a box of whole columns, in the order of Box::index.
+struct Patch {
+  std::uint32_t output = 0;
+  Box box;
+  const Word* words = nullptr;
 };
 
 /// Values `first` to `first + count` of a seeded sequence: floats in [0, 1) that fp32 holds, or integers below 256.

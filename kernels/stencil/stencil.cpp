@@ -31,15 +31,29 @@ void add_feeds(std::vector<Feed>& feeds, const Body& body, const brook::Stream& 
     feeds.push_back({output.first_plane + lane, input.first_plane + lane});
 }
 
-void require_host_room(const Body& body, const Tiling& tiling) {
+/// The run would find this too, but only once the core had been simulated on the tile.
+void require_pe_room(const Body& body, const Tiling& tiling, bool reduces, const fabric::Machine& machine) {
+  const fabric::Rules rules(machine);
+  const Box tile = tiling.box({0, 0});
+  const double bytes = tile.cells() * bytes_per_cell(reduces ? body.outputs : body.inputs);
+  if (rules.memory == 0 || bytes <= rules.memory) return;
+  refuse("a tile of {}x{}x{} cells needs over {:.0f} bytes, and core.memory is {}{}; choose a larger --mesh",
+         tile.size.x, tile.size.y, tile.size.z, bytes, rules.sram,
+         rules.spills() ? fmt::format(", with {} more in DRAM", rules.memory - rules.sram) : "");
+}
+
+void require_host_room(const Body& body, const Problem& problem, const Tiling& tiling, bool gathers,
+                       const engine::Ranks& ranks) {
   const Box tile = body.reach().around(tiling.box({0, 0}));
   if (2.0 * tile.cells() * std::ssize(body.inputs) > fabric::Words::most || 2.0 * tile.cells() > fabric::Words::most) {
     refuse("a tile of {} cells is more than a PE can address; choose a larger --mesh", tile.cells());
   }
-  // The check holds the inputs, its own outputs and those of the mesh.
-  engine::require_memory(
-      Box{{}, tiling.size()}.cells() * (bytes_per_cell(body.inputs) + 2 * bytes_per_cell(body.outputs)),
-      "holding the streams");
+  const double inputs = bytes_per_cell(body.inputs);
+  const double outputs = bytes_per_cell(body.outputs);
+  const double on_mesh = std::max(inputs, outputs) * ranks.on_node() / ranks.size();
+  // The root holds the mesh's outputs, and the inputs and outputs of its check.
+  const double on_root = gathers && ranks.is_root() ? inputs + 2 * outputs : 0;
+  engine::require_memory(problem.box().cells() * std::max(on_mesh, on_root), "holding the streams");
 }
 
 }  // namespace
@@ -99,7 +113,10 @@ Outcome run_stencil(const brook::Kernel& kernel, const Problem& problem, const f
   const Tiling tiling =
       kernel.reduces ? tiling_to_reduce(problem.size, mesh) : Tiling(problem.size, mesh, problem.boundary);
   fabric::require_room(mesh, run_options.host);
-  if (run_options.host.ranks.is_root()) require_host_room(body, tiling);
+  require_pe_room(body, tiling, kernel.reduces, machine);
+  // A check that needs the whole stream is made once, not on every rank.
+  const bool gathers = options.gather || kernel.reduces || band_rows(body, problem) == problem.size.y;
+  require_host_room(body, problem, tiling, gathers, run_options.host.ranks);
 
   Outcome outcome{.tile = tiling.box({0, 0}).size};
   outcome.core = find_named(cores(), "core", options.core).compile(body, options.core_options);
@@ -114,14 +131,23 @@ Outcome run_stencil(const brook::Kernel& kernel, const Problem& problem, const f
                            ? make_sums_program(body, problem, tiling, machine)
                            : make_halo_program(*outcome.core, problem, tiling, machine, options.every_tile);
   outcome.slabs = program->slabs();
-  outcome.result = fabric::simulate(*program, mesh, machine, run_options);
-  if (outcome.result.has_outputs) outcome.outputs = program->gather(std::move(outcome.result.outputs));
+  fabric::RunOptions chosen = run_options;
+  chosen.gather_outputs = gathers;
+  outcome.result = fabric::simulate(*program, mesh, machine, chosen);
+  if (!gathers) outcome.tiles = program->patches(outcome.result.outputs);
+  if (gathers && outcome.result.has_outputs) outcome.outputs = program->gather(std::move(outcome.result.outputs));
   return outcome;
 }
 
 bool verify(const brook::Kernel& kernel, const Problem& problem, const Options& options, const Outcome& outcome) {
-  if (kernel.reduces) return check_reduction(kernel.body, problem, outcome.outputs, outcome.result.mesh);
-  return check_stencil(kernel, problem, outcome.outputs,
+  if (kernel.reduces) {
+    return !outcome.result.has_outputs || check_reduction(kernel.body, problem, outcome.outputs, outcome.result.mesh);
+  }
+  std::vector<Patch> whole;
+  for (const Grid& grid : outcome.outputs) {
+    whole.push_back({static_cast<std::uint32_t>(whole.size()), grid.box, grid.words.data()});
+  }
+  return check_stencil(kernel, problem, whole.empty() ? outcome.tiles : whole,
                        options.core_options.reorder || options.core_options.partial_sums);
 }
 

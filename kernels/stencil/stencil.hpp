@@ -17,12 +17,16 @@ struct Options {
   CoreOptions core_options;
   /// Simulate the core on each tile in each step, and not just once for each size of tile. The result is the same.
   bool every_tile = false;
+  /// Put the outputs together on the root. Otherwise those of a large stream stay with the ranks that computed them.
+  bool gather = true;
 };
 
 struct Outcome {
   fabric::Result result;
-  /// One for each output of the body, on the rank that has the outputs. Those of a reduce kernel have one cell.
+  /// One for each output of the body, on the root, if they were gathered. Those of a reduce kernel have one cell.
   std::vector<Grid> outputs;
+  /// If they were not: this rank's tiles, whose words are in `result`.
+  std::vector<Patch> tiles;
 
   Point tile;  ///< the largest
   int slabs = 1;
@@ -41,7 +45,8 @@ std::vector<Feed> feeds_named(const brook::Kernel& kernel, const std::vector<std
 Outcome run_stencil(const brook::Kernel& kernel, const Problem& problem, const fabric::Machine& machine,
                     const Options& options, const fabric::RunOptions& run_options = {});
 
-/// Whether the host computes the same outputs: to the bit, unless the options reorder sums or the kernel reduces.
+/// Whether the host computes the same outputs, as far as this rank has them: to the bit, unless the options reorder
+/// sums or the kernel reduces.
 bool verify(const brook::Kernel& kernel, const Problem& problem, const Options& options, const Outcome& outcome);
 
 }  // namespace wafersim::stencil

@@ -54,7 +54,8 @@ class SumsProgram final : public TileProgram {
     return {tiling_,
             {form_.finish.inputs.begin() + std::ssize(inputs_), form_.finish.inputs.end()},
             taps,
-            {totals_, halo_, outbox_}};
+            {totals_, halo_, outbox_},
+            HaloExchange::Reads::nothing};
   }
 
   HaloExchange exchange_of_finish() const {

@@ -20,6 +20,13 @@ std::int32_t choose_slab_depth(const Tiling& tiling, Reach reach) {
   return (depth + slabs - 1) / slabs;
 }
 
+/// A small tile is copied, so that the tiles stay in the order of their PEs in the host's memory.
+void feed_back(fabric::Core& core, fabric::Buffer output, fabric::Buffer input) {
+  constexpr std::int64_t most_copied = 256;
+  if (core[output].size() > most_copied) return core.set(input, core[output]);
+  core[output].copy_to(core.edit<Word>(input).data());
+}
+
 }  // namespace
 
 TileProgram::TileProgram(const Body& body, const Problem& problem, const Tiling& tiling, bool may_cut)
@@ -64,20 +71,29 @@ bool TileProgram::resume(fabric::Core& core) const {
     for (int buffer = 0; buffer < buffer_count_; ++buffer) core.take(fabric::Buffer{buffer});
     return false;
   }
-  for (const Feed& feed : problem_.feeds) core.set(inputs_[feed.input], core[outputs_[feed.output]]);
+  for (const Feed& feed : problem_.feeds) feed_back(core, outputs_[feed.output], inputs_[feed.input]);
   for (const fabric::Buffer output : outputs_) core.take(output);
   return true;
 }
 
+std::vector<Patch> TileProgram::patches(std::vector<fabric::Output>& tiles) const {
+  std::vector<Patch> patches(tiles.size());
+  sparse::for_each_index(std::ssize(tiles), 1 << 12, [&](std::int64_t i) {
+    const auto [pe, output] = std::div(tiles[i].key, std::int64_t{std::ssize(outputs_)});
+    patches[i] = {static_cast<std::uint32_t>(output), tiling_.box(*tiling_.tile_at(tiling_.mesh().at(pe))),
+                  tiles[i].words.view<Word>().data()};
+  });
+  return patches;
+}
+
 std::vector<Grid> TileProgram::gather(std::vector<fabric::Output> tiles) const {
   std::vector<Grid> grids = grids_for(body_.outputs, {{}, tiling_.size()});
-  sparse::for_each_index(std::ssize(tiles), 256, [&](std::int64_t i) {
-    Grid& grid = grids[tiles[i].key % std::ssize(grids)];
-    const Box box = tiling_.box(*tiling_.tile_at(tiling_.mesh().at(tiles[i].key / std::ssize(grids))));
-    const std::int64_t row = std::int64_t{box.size.x} * box.size.z * words_of(grid.type);
-    const Word* words = tiles[i].words.view<Word>().data();
+  const std::vector<Patch> all = patches(tiles);
+  sparse::for_each_index(std::ssize(all), 256, [&](std::int64_t i) {
+    auto [output, box, words] = all[i];
+    const std::int64_t row = std::int64_t{box.size.x} * box.size.z * words_of(grids[output].type);
     for (Point cell = box.first; cell.y < box.end().y; ++cell.y, words += row)
-      std::copy_n(words, row, grid.address(cell));
+      std::copy_n(words, row, grids[output].address(cell));
   });
   return grids;
 }

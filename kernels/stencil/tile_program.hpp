@@ -26,7 +26,9 @@ class TileProgram : public fabric::Program {
   std::size_t state_bytes() const override { return sizeof(Progress); }
   std::vector<std::string> phases() const override { return {"exchange", "compute"}; }
 
-  /// Puts together the tiles that a run handed over.
+  /// Views of the tiles that a run handed over.
+  std::vector<Patch> patches(std::vector<fabric::Output>& tiles) const;
+  /// Puts them together.
   std::vector<Grid> gather(std::vector<fabric::Output> tiles) const;
 
   /// The number of slabs that z is cut into.

@@ -158,10 +158,14 @@ void Evaluator::run_chunk(Box chunk, std::int64_t first, Point origin, const Tap
 }
 
 void evaluate_directly(const Body& body, std::span<const Grid> inputs, Boundary boundary, std::span<Grid> outputs) {
+  evaluate_directly(body, Evaluator(body), inputs, boundary, outputs, outputs[0].box.end().y);
+}
+
+void evaluate_directly(const Body& body, const Evaluator& evaluator, std::span<const Grid> inputs, Boundary boundary,
+                       std::span<Grid> outputs, std::int32_t height) {
   std::vector<Word*> words;
   words.reserve(outputs.size());
   for (Grid& output : outputs) words.push_back(output.words.data());
-  const Evaluator evaluator(body);
   const GridReader reader(body, inputs, boundary);
   const Box box = outputs[0].box;
   const std::int64_t grain = 1 + (1 << 16) / (box.cells() / box.size.y);
@@ -169,7 +173,10 @@ void evaluate_directly(const Body& body, std::span<const Grid> inputs, Boundary 
     Box part = box;
     part.first.y += static_cast<std::int32_t>(begin);
     part.size.y = static_cast<std::int32_t>(end - begin);
-    evaluator.run(part, box, {}, reader, words);
+    for (const std::int32_t turn : {-height, 0, height}) {
+      const Box rows = intersect(part, {{box.first.x, turn, box.first.z}, {box.size.x, height, box.size.z}});
+      if (!rows.empty()) evaluator.run(rows, box, {0, -turn, 0}, reader, words);
+    }
   });
 }
 

@@ -55,5 +55,8 @@ std::vector<Grid> grids_for(std::span<const Plane> planes, Box box);
 
 /// Fills `outputs`, which share one box, straight from whole grids, beyond whose edges `boundary` applies.
 void evaluate_directly(const Body& body, std::span<const Grid> inputs, Boundary boundary, std::span<Grid> outputs);
+/// The same with the body's evaluator at hand, for grids whose rows may go round a stream of `height` rows.
+void evaluate_directly(const Body& body, const Evaluator& evaluator, std::span<const Grid> inputs, Boundary boundary,
+                       std::span<Grid> outputs, std::int32_t height);
 
 }  // namespace wafersim::stencil

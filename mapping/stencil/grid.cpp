@@ -15,12 +15,17 @@ bool same_value(ir::Bits a, ir::Bits b, ir::Type type) {
   return a == b || (std::isnan(number_of(a, type)) && std::isnan(number_of(b, type)));
 }
 
+bool same_values(const Word* a, const Word* b, std::int64_t count, ir::Type type) {
+  if (std::equal(a, a + count * words_of(type), b)) return true;
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (!same_value(load_bits(a, i, type), load_bits(b, i, type), type)) return false;
+  }
+  return true;
+}
+
 bool same_values(const std::vector<Grid>& a, const std::vector<Grid>& b) {
   return std::ranges::equal(a, b, [](const Grid& one, const Grid& other) {
-    if (one.words == other.words) return true;
-    bool same = one.box == other.box;
-    one.box.for_each([&](Point cell) { same = same && same_value(one.at(cell), other.at(cell), one.type); });
-    return same;
+    return one.box == other.box && same_values(one.words.data(), other.words.data(), one.box.cells(), one.type);
   });
 }
 

@@ -54,6 +54,7 @@ struct Grid {
 
 /// Whether two values are the same to the bit, or both are NaN: which NaN an operation gives depends on the compiler.
 bool same_value(ir::Bits a, ir::Bits b, ir::Type type);
+bool same_values(const Word* a, const Word* b, std::int64_t count, ir::Type type);
 bool same_values(const std::vector<Grid>& a, const std::vector<Grid>& b);
 
 /// A float or a signed integer as a number.

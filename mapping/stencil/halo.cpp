@@ -7,14 +7,20 @@
 namespace wafersim::stencil {
 namespace {
 
+constexpr std::array flows{Flow{0, 1}, Flow{0, -1}, Flow{1, 1}, Flow{1, -1}};
+constexpr int number_of(Flow flow) { return 2 * flow.axis + (flow.sign > 0 ? 0 : 1); }
+
 /// Of comparisons between blocks, while planning: a few seconds' worth.
 constexpr double most_planning = 2e9;
 
 class HaloPlanner {
  public:
   HaloPlanner(const Tiling& tiling, std::span<const Plane> planes, std::span<const Tap> taps)
-      : tiling_(tiling), planes_(planes), taps_(taps) {
+      : tiling_(tiling), planes_(planes) {
     for (const Tap& tap : taps) reach_.include(tap.offset);
+    for (const Flow flow : flows) {
+      for (std::uint32_t plane = 0; plane < planes.size(); ++plane) add_bands(taps, plane, flow);
+    }
   }
 
   /// The most tiles that a halo spans on one side.
@@ -41,6 +47,13 @@ class HaloPlanner {
   }
 
  private:
+  /// Part of a plane's halo on the upstream side of a tile: from `farthest` cells off to just beyond `nearest`.
+  struct Band {
+    std::uint32_t plane;
+    std::int32_t farthest, nearest;
+    Reach across;
+  };
+
   std::int64_t words_in(const Block& block) const {
     return std::int64_t{block.box.size.x} * block.box.size.y * words_of(planes_[block.plane].type);
   }
@@ -82,31 +95,29 @@ class HaloPlanner {
       held.size.x = ring ? held.size.x + reach_.most.x - reach_.least.x : tiling_.size().x;
     }
     std::vector<Block> blocks;
-    for (std::uint32_t plane = 0; plane < planes_.size(); ++plane) {
-      for (Box band : bands(plane, tile, flow)) {
-        band = intersect(band, held);
-        if (!band.empty()) blocks.push_back({plane, band});
-      }
+    for (const Band& band : bands_[number_of(flow)]) {
+      Box box = band.across.around(tile);
+      box.first[axis] = flow.sign > 0 ? tile.first[axis] - band.farthest : tile.end()[axis] + band.nearest;
+      box.size[axis] = band.farthest - band.nearest;
+      box = intersect(box, held);
+      if (!box.empty()) blocks.push_back({band.plane, box});
     }
     return blocks;
   }
 
-  /// The halo on the upstream side of a tile, farthest first: rows widen where a nearer tap reaches round the corner.
-  std::vector<Box> bands(std::uint32_t plane, Box tile, Flow flow) const {
+  /// Farthest first: rows widen where a nearer tap reaches round the corner.
+  void add_bands(std::span<const Tap> taps, std::uint32_t plane, Flow flow) {
     const int axis = flow.axis;
     std::vector<Point> offsets;
-    for (const Tap& tap : taps_) {
+    for (const Tap& tap : taps) {
       if (tap.input == plane && tap.offset[axis] * flow.sign < 0) offsets.push_back(tap.offset);
     }
     std::ranges::sort(offsets, std::greater<>(), [&](Point offset) { return std::abs(offset[axis]); });
-    std::vector<Box> found;
     Reach across;
     std::int32_t farthest = offsets.empty() ? 0 : std::abs(offsets[0][axis]);
     const auto close_band = [&](std::int32_t nearest) {
-      Box band = across.around(tile);
-      band.first[axis] = flow.sign > 0 ? tile.first[axis] - farthest : tile.end()[axis] + nearest;
-      band.size[axis] = std::exchange(farthest, nearest) - nearest;
-      found.push_back(band);
+      if (nearest < farthest) bands_[number_of(flow)].push_back({plane, farthest, nearest, across});
+      farthest = nearest;
     };
     for (const Point offset : offsets) {
       if (axis == 0 || (offset.x >= across.least.x && offset.x <= across.most.x)) continue;
@@ -114,13 +125,12 @@ class HaloPlanner {
       across.include({offset.x, 0, 0});
     }
     close_band(0);
-    return found;
   }
 
   const Tiling& tiling_;
   std::span<const Plane> planes_;
-  std::span<const Tap> taps_;
   Reach reach_;
+  std::array<std::vector<Band>, flows.size()> bands_;  ///< by flow
 };
 
 }  // namespace

@@ -6,8 +6,10 @@
 #include "engine/error.hpp"
 #include "fabric/simulate.hpp"
 #include "kernels/stencil/check.hpp"
+#include "kernels/stencil/stencil.hpp"
 #include "kernels/stencil/tile_program.hpp"
 #include "mapping/ir/evaluate.hpp"
+#include "mapping/ir/front_end.hpp"
 
 namespace wafersim::stencil {
 namespace {
@@ -72,7 +74,7 @@ Case random_case(unsigned seed, bool linear) {
   if (deep) size = {from(2, 5), from(2, 4), from(128, 200)};
   const int reach = from(1, 5);
   std::vector<Tap> taps{{0, {from(1, reach), 0, 0}}};
-  for (int count = from(0, 7); count > 0; --count) {
+  for (int count = seed % 5 == 1 ? 40 : from(0, 7); count > 0; --count) {
     Point offset{from(-reach, reach), dimensions > 1 ? from(-reach, reach) : 0,
                  dimensions > 2 || deep ? from(-2, 2) : 0};
     if (deep && offset.z != 0) offset = {0, 0, offset.z};
@@ -131,6 +133,34 @@ TEST(StencilMesh, EveryCoreGivesTheSameBitsOnEveryTile) {
       const Finished each = run_on(test, core.name, true);
       ASSERT_EQ(each.output, cell_by_cell(test.body, test.problem)) << core.name << ", seed " << seed;
       ASSERT_EQ(each.result.totals.digest, run_on(test, core.name).result.totals.digest);
+    }
+  }
+}
+
+TEST(StencilMesh, TheCheckOfABandFindsOneWrongCell) {
+  if (!ir::has_front_end()) GTEST_SKIP() << "this build has no C front end";
+  const brook::Kernel kernel = brook::compile(R"(kernel void drift(float u[][], out float o<>) {
+    float2 p = indexof(o).xy;
+    o = 0.5 * u[p.y - 2][p.x] + 0.25 * u[p.y + 1][p.x + 1] + p.y; })",
+                                              "drift.br", {});
+  for (const Boundary boundary : {Boundary::clamp, Boundary::periodic, Boundary::zero}) {
+    const Problem problem{{4096, 190, 1}, boundary, 3, {{0, 0}}};
+    const std::int32_t rows = band_rows(kernel.body, problem);
+    ASSERT_LT(rows, problem.size.y);
+    Options options{.mesh = fabric::Mesh{3, 5}, .gather = false};
+    const Outcome outcome = run_stencil(kernel, problem, {}, options);
+    ASSERT_EQ(outcome.tiles.size(), 15U);
+    EXPECT_TRUE(verify(kernel, problem, options, outcome));
+    options.core_options.reorder = boundary == Boundary::zero;
+    for (const std::int32_t y : {0, rows - 1, rows, 189}) {
+      const Point cell{4094, y, 0};
+      const Patch& tile = *std::ranges::find_if(
+          outcome.tiles, [&](const Patch& patch) { return !intersect(patch.box, {cell, {1, 1, 1}}).empty(); });
+      Word value = tile.words[tile.box.index(cell)];
+      const std::array patch{Patch{0, {cell, {1, 1, 1}}, &value}};
+      EXPECT_TRUE(check_stencil(kernel, problem, patch, options.core_options.reorder));
+      value += options.core_options.reorder ? 1 << 22 : 1;
+      EXPECT_FALSE(check_stencil(kernel, problem, patch, options.core_options.reorder));
     }
   }
 }
