@@ -36,6 +36,13 @@ std::string without_includes(std::string_view text) {
   return kept + "\n";
 }
 
+/// Starting clang takes longer than a small run, so it is left out where it would only drop the comments.
+bool needs_preprocessor(std::string_view text) {
+  return text.find("__") != text.npos || std::ranges::any_of(text, [](unsigned char byte) {
+           return byte == '#' || byte == '\\' || byte == '\r' || byte >= 0x80;
+         });
+}
+
 /// The kernel that is named, or else the only one that could be meant: no other calls it, and it does not reduce.
 const Definition& choose_kernel(const std::vector<Definition>& definitions, const std::string& file,
                                 std::string_view name) {
@@ -95,8 +102,9 @@ std::int64_t Parameter::count() const {
 Kernel compile(std::string_view text, const std::string& file, const CompileOptions& options) {
   if (text.size() > most_text_bytes) refuse("{} is larger than {} MiB", file, most_text_bytes >> 20);
   if (text.find('\0') != text.npos) refuse("{} is not text in UTF-8", file);
-  const std::string expanded = ir::preprocess(first_line_of(file) + without_includes(text));
-  const std::vector<Token> tokens = tokenize(expanded);
+  std::string expanded = without_includes(text);
+  if (needs_preprocessor(expanded)) expanded = ir::preprocess(first_line_of(file) + expanded);
+  const std::vector<Token> tokens = tokenize(expanded, file);
   const std::vector<Definition> definitions = outline(Cursor(tokens, file));
   const Definition& definition = choose_kernel(definitions, file, options.kernel);
   const Translation translation =

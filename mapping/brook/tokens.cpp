@@ -45,7 +45,7 @@ Token first_token(std::string_view text) {
 
 }  // namespace
 
-std::vector<Token> tokenize(std::string_view text) {
+std::vector<Token> tokenize(std::string_view text, std::string_view file) {
   std::vector<Token> tokens;
   std::uint32_t line = 1;
   while (!text.empty()) {
@@ -53,6 +53,12 @@ std::vector<Token> tokenize(std::string_view text) {
     if (text[0] == '#') {  // a line marker, which numbers the next line, or a pragma
       length = std::min(text.find('\n'), text.size());
       if (length > 2 && std::from_chars(&text[2], &text[0] + length, line).ec == std::errc{}) --line;
+    } else if (text.starts_with("//")) {
+      length = std::min(text.find('\n'), text.size());
+    } else if (text.starts_with("/*")) {
+      if (text.find("*/", 2) == text.npos) refuse("{}:{}: this comment does not end", file, line);
+      length = text.find("*/", 2) + 2;
+      line += std::ranges::count(text.substr(0, length), '\n');
     } else if (text[0] == '\n') {
       ++line;
     } else if (std::isspace(static_cast<unsigned char>(text[0])) == 0) {

@@ -19,8 +19,8 @@ struct Token {
   std::uint32_t line = 0;
 };
 
-/// Splits preprocessed text, whose line markers give the lines. The last token is of kind `end`.
-std::vector<Token> tokenize(std::string_view text);
+/// Splits text with no directives but line markers, which give the lines. The last token is of kind `end`.
+std::vector<Token> tokenize(std::string_view text, std::string_view file);
 
 class Cursor {
  public:

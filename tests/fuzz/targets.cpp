@@ -69,7 +69,7 @@ void use_move_code(std::string_view text) {
 /// From where clang's preprocessor has run to where its compiler takes over.
 void use_brook(std::string_view text) {
   using Kind = brook::Definition::Kind;
-  const std::vector<brook::Token> tokens = brook::tokenize(text);
+  const std::vector<brook::Token> tokens = brook::tokenize(text, "fuzz.br");
   const std::vector<brook::Definition> definitions = brook::outline(brook::Cursor(tokens, "fuzz"));
   for (const brook::Definition& definition : definitions) {
     if (definition.kind == Kind::kernel || definition.kind == Kind::reduce) translate(definitions, definition, "float");
