@@ -166,22 +166,24 @@ class PeParser {
 
 fabric::Listing parse_program(std::string_view text, std::string_view name) {
   std::string place;
+  fabric::Listing listing;
+  const auto add_pe = [&](const json& object) {
+    place = fmt::format("entry {} of \"pes\": ", listing.pes.size() + 1);
+    fabric::ListedPe& pe = listing.pes.emplace_back();
+    if (!object.is_object()) refuse("a PE must be an object, not {}", object.type_name());
+    std::tie(pe.at.x, pe.at.y) = pair_at(object, "at", INT32_MIN);
+    place = fmt::format("PE ({}, {}): ", pe.at.x, pe.at.y);
+    expect_keys(object, "a PE", {"at", "memory", "routes", "ops"});
+    PeParser(pe).parse(object);
+    place.clear();
+  };
   try {
     engine::require_memory(24.0 * static_cast<double>(text.size()), "reading it");
-    const json document = parse_json(text);
+    const json document = parse_json(text, {"pes", add_pe});
     expect_keys(document, "a program", {"mesh", "pes"});
-    fabric::Listing listing;
     std::tie(listing.mesh.width, listing.mesh.height) = pair_at(document, "mesh", 1);
-    if (list_at(required(document, "pes"), "pes").empty()) refuse("\"pes\" is empty");
-    for (const json& object : document["pes"]) {
-      place = fmt::format("entry {} of \"pes\": ", listing.pes.size() + 1);
-      fabric::ListedPe& pe = listing.pes.emplace_back();
-      if (!object.is_object()) refuse("a PE must be an object, not {}", object.type_name());
-      std::tie(pe.at.x, pe.at.y) = pair_at(object, "at", INT32_MIN);
-      place = fmt::format("PE ({}, {}): ", pe.at.x, pe.at.y);
-      expect_keys(object, "a PE", {"at", "memory", "routes", "ops"});
-      PeParser(pe).parse(object);
-    }
+    list_at(required(document, "pes"), "pes");
+    if (listing.pes.empty()) refuse("\"pes\" is empty");
     return listing;
   } catch (const Error& error) {
     refuse("{}: {}{}", name, place, error.what());
