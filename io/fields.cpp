@@ -70,10 +70,17 @@ Point as_size(const std::vector<std::int32_t>& axes) {
   return size;
 }
 
-bool FieldReader::has(const std::string& name) const { return std::ranges::count(datasets_, "/" + name) > 0; }
+FieldReader::FieldReader(const std::filesystem::path& path) : name_(path.string()), file_(path) {
+  // Users' own files need no version, and may have an attribute of that name for another purpose.
+  const auto has = [&](const char* attribute) { return file_.has_attribute(attribute); };
+  if (!has("format_version") || !has("kernel") || !has("steps")) return;
+  if (const std::int64_t version = file_.integer_attribute("format_version"); version != fields_version) {
+    refuse("{} has format version {}, and this release reads version {}", name_, version, fields_version);
+  }
+}
 
 std::optional<std::vector<double>> FieldReader::parameter(const brook::Parameter& parameter) const {
-  if (!has(parameter.name)) return std::nullopt;
+  if (!file_.has_dataset(parameter.name)) return std::nullopt;
   const std::vector<std::int64_t> shape = file_.shape("/" + parameter.name);
   if (shape.size() > 1 && parameter.shape.size() > 1 && parameter.count() != 0 && shape != parameter.shape) {
     refuse("{}: '{}' has the shape ({}), not ({})", name_, parameter.name, fmt::join(shape, ", "),
@@ -83,9 +90,9 @@ std::optional<std::vector<double>> FieldReader::parameter(const brook::Parameter
 }
 
 std::vector<std::int32_t> FieldReader::size_of(const brook::Stream& stream) const {
-  if (!has(stream.name)) {
-    refuse("{} has no dataset '{}' for the kernel's argument of that name; it has: {}", name_, stream.name,
-           fmt::join(datasets_, " "));
+  if (!file_.has_dataset(stream.name)) {
+    refuse("{} has no dataset '{}' for the kernel's argument of that name; it has: {:.400}", name_, stream.name,
+           fmt::to_string(fmt::join(file_.datasets(), " ")));
   }
   const std::vector<std::int64_t> shape = file_.shape("/" + stream.name);
   const std::int64_t rank = std::ssize(shape) - (stream.lanes > 1 ? 1 : 0);
@@ -103,6 +110,10 @@ std::vector<Grid> FieldReader::inputs(const brook::Kernel& kernel, Point size) c
     if (const Point found = as_size(size_of(stream)); found != size) {
       refuse("{}: '{}' is {}x{}x{} cells (x first), but the stream is {}x{}x{}", name_, stream.name, found.x, found.y,
              found.z, size.x, size.y, size.z);
+    }
+    if (file_.has_attribute("scale_factor", stream.name) || file_.has_attribute("add_offset", stream.name)) {
+      refuse("{}: '{}' is packed, with a scale_factor or an add_offset; save the values that it stands for", name_,
+             stream.name);
     }
     const std::vector<double> values = file_.read<double>("/" + stream.name);
     for (int lane = 0; lane < stream.lanes; ++lane) {

@@ -14,8 +14,7 @@ namespace wafersim::io {
 
 class FieldReader {
  public:
-  explicit FieldReader(const std::filesystem::path& path)
-      : name_(path.string()), file_(path), datasets_(file_.datasets()) {}
+  explicit FieldReader(const std::filesystem::path& path);
 
   /// Nothing if the file has no such dataset.
   std::optional<std::vector<double>> parameter(const brook::Parameter& parameter) const;
@@ -27,11 +26,8 @@ class FieldReader {
   std::vector<stencil::Grid> inputs(const brook::Kernel& kernel, stencil::Point size) const;
 
  private:
-  bool has(const std::string& name) const;
-
   std::string name_;
   Hdf5Reader file_;
-  std::vector<std::string> datasets_;
 };
 
 /// A value of one of the stream's planes.

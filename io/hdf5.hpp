@@ -69,6 +69,8 @@ class Hdf5Reader {
 
   /// The paths of all datasets, each with a leading slash.
   std::vector<std::string> datasets() const;
+  /// This follows links, as the calls below do.
+  bool has_dataset(const std::string& path) const;
   bool has_attribute(const std::string& name, const std::string& object = "/") const;
   std::int64_t integer_attribute(const std::string& name) const;
   std::string text_attribute(const std::string& name, const std::string& object = "/") const;

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 
@@ -26,6 +27,35 @@ std::vector<std::string> read_strings(hid_t stored_type, std::size_t count, Read
   return texts;
 }
 
+/// The name of a filter of the dataset that this HDF5 library lacks; empty if there is none.
+std::string missing_filter(hid_t dataset) {
+  const hdf5::Handle layout = H5Dget_create_plist(dataset);
+  for (int i = 0; i < H5Pget_nfilters(layout); ++i) {
+    std::array<char, 64> name{};
+    std::size_t values = 0;
+    const H5Z_filter_t filter = H5Pget_filter2(layout, i, nullptr, &values, nullptr, name.size(), name.data(), nullptr);
+    if (H5Zfilter_avail(filter) <= 0) return fmt::format("{} ({})", filter, name.data());
+  }
+  return "";
+}
+
+/// A file that a virtual dataset maps and that is not there, whose values HDF5 would make up; empty if there is none.
+std::string missing_source(hid_t dataset, const std::filesystem::path& folder) {
+  const hdf5::Handle layout = H5Dget_create_plist(dataset);
+  std::size_t count = 0;
+  if (H5Pget_layout(layout) != H5D_VIRTUAL || H5Pget_virtual_count(layout, &count) < 0) return "";
+  for (std::size_t i = 0; i < count; ++i) {
+    std::array<char, 4096> name{};
+    H5Pget_virtual_filename(layout, i, name.data(), name.size() - 1);
+    const std::filesystem::path source = name.data();
+    const auto is_there = [](const std::filesystem::path& path) { return access(path.c_str(), R_OK) == 0; };
+    const bool is_pattern = source.string().find('%') != std::string::npos;
+    if (!is_pattern && !is_there(source) && !is_there(folder / source) && !is_there(folder / source.filename()))
+      return source;
+  }
+  return "";
+}
+
 bool is_single(hid_t attribute) { return H5Sget_simple_extent_npoints(hdf5::Handle(H5Aget_space(attribute))) == 1; }
 
 }  // namespace
@@ -50,6 +80,8 @@ std::vector<std::string> Hdf5Reader::datasets() const {
   if (H5Lvisit(file_, H5_INDEX_NAME, H5_ITER_INC, visit, &paths) < 0) refuse("{} is damaged", name_);
   return paths;
 }
+
+bool Hdf5Reader::has_dataset(const std::string& path) const { return H5Lexists(file_, path.c_str(), H5P_DEFAULT) > 0; }
 
 bool Hdf5Reader::has_attribute(const std::string& name, const std::string& object) const {
   return H5Aexists_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT) > 0;
@@ -85,7 +117,8 @@ Hdf5Reader::Kind Hdf5Reader::kind(const std::string& path) const {
 std::vector<std::int64_t> Hdf5Reader::shape(const std::string& path) const {
   const hdf5::Handle dataset = H5Dopen2(file_, path.c_str(), H5P_DEFAULT);
   const hdf5::Handle space = H5Dget_space(dataset);
-  if (space < 0) refuse("{} has no dataset {}", name_, path);
+  if (space < 0) refuse("{} has no dataset {} that can be read", name_, path);
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
   std::vector<hsize_t> sizes(H5Sget_simple_extent_ndims(space));
   H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
   return {sizes.begin(), sizes.end()};
@@ -102,8 +135,15 @@ template <class T>
 std::vector<T> Hdf5Reader::read(const std::string& path) const {
   std::vector<T> values(count(path, sizeof(T)));
   const hdf5::Handle dataset = H5Dopen2(file_, path.c_str(), H5P_DEFAULT);
+  if (const std::string source = missing_source(dataset, std::filesystem::path(name_).parent_path()); !source.empty()) {
+    refuse("{}: {} is a virtual dataset, and its source {} cannot be read", name_, path, source);
+  }
   if (!values.empty() && H5Dread(dataset, hdf5::type_of<T>(), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
-    refuse("{}: {} is damaged or does not hold numbers", name_, path);
+    if (const std::string filter = missing_filter(dataset); !filter.empty()) {
+      refuse("{}: {} needs the HDF5 filter {}, which is not installed; save it with gzip, or set HDF5_PLUGIN_PATH",
+             name_, path, filter);
+    }
+    refuse("{}: {} is damaged or does not hold real numbers", name_, path);
   }
   return values;
 }

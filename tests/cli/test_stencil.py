@@ -114,6 +114,47 @@ def test_ranks_and_threads_change_nothing(options):
     assert summary(*arguments, "--threads", 2)["digest"] == summary(*arguments, ranks=3)["digest"] == alone
 
 
+def test_a_large_stream_is_checked_by_the_ranks_that_hold_it():
+    job = ("stencil", HEAT, "--size", "1000x700", "--mesh", "20x21", "--steps", 2, "--boundary", "periodic")
+    alone, shared = summary(*job), summary(*job, ranks=2)
+    assert alone["verified"] and shared["verified"] and alone["digest"] == shared["digest"]
+
+
+def test_hdf5_as_users_write_it(tmp_path):
+    u = np.random.default_rng(1).integers(0, 100, (6, 9))
+    path = tmp_path / "in.h5"
+
+    def job(make, k=0.25, **attributes):
+        with h5py.File(path, "w") as file:
+            make(file)
+            file["k"] = k
+            file.attrs.update(attributes)
+        return "stencil", HEAT, "--input", path
+
+    def stored(kind="f4", **options):
+        return lambda file: file.create_dataset("u", data=u.astype(kind), **options)
+
+    def virtual(source):
+        layout = h5py.VirtualLayout(u.shape, u.dtype)
+        layout[:] = h5py.VirtualSource(source, "v", u.shape)
+        return lambda file: file.create_virtual_dataset("u", layout)
+
+    with h5py.File(tmp_path / "source.h5", "w") as file:
+        file["v"] = u
+    expected = summary(*job(stored()))["digest"]
+    for make in (stored(">i2", chunks=(4, 4), compression="gzip"), virtual("source.h5"),
+                 lambda file: file.update({"group/v": u, "u": h5py.SoftLink("/group/v")})):
+        assert summary(*job(make))["digest"] == expected
+    assert "absent.h5" in refusal(*job(virtual("absent.h5")))
+    assert "scale_factor" in refusal(*job(lambda file: stored("i2")(file).attrs.create("scale_factor", 0.5)))
+    assert "0 were given" in refusal(*job(stored(), k=h5py.Empty("f")))
+    assert "format version 2" in refusal(*job(stored(), format_version=2, kernel="heat", steps=1))
+
+
+def test_a_tile_that_cannot_fit_is_refused_before_its_core_is_simulated():
+    assert "choose a larger --mesh" in refusal("stencil", HEAT, "--size", "3000x3000", "--mesh", "1x1", "--core", "scad")
+
+
 def test_refusals(tmp_path):
     with h5py.File(tmp_path / "in.h5", "w") as file:
         file["u"] = np.zeros((4, 6))
