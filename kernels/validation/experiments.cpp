@@ -10,7 +10,6 @@
 #include "kernels/collectives/exercise.hpp"
 #include "kernels/spmv/planner.hpp"
 #include "kernels/spmv/spmv.hpp"
-#include "mapping/sparse/parallel.hpp"
 
 namespace wafersim::validation {
 namespace {
@@ -136,25 +135,24 @@ std::vector<TransferTest> sample_transfers() {
           {.transfers = 256, .bytes = 65536, .measured = 537336}};
 }
 
-Comparison compare_transfers(const TransferTest& test, const Machine& machine) {
+Comparison compare_transfers(const TransferTest& test, std::optional<Cycle> cycles) {
   const bool single = test.pattern.peers == TransferPattern::Peers::one;
   const std::string where = single ? (test.same_axis ? "one axis" : "both axes") : fmt::format("{} peers", test.peers);
-  const auto cycles = simulate_transfers(test, machine);
+
   return {fmt::format("{} x {} bytes, {}{}", test.transfers, test.bytes, where, test.loopback ? ", loopback" : ""),
           test.measured, cycles, cycles ? "" : "too many contending flits"};
 }
 
 std::vector<Table> wormhole_noc(const Machine& machine, const Inputs& inputs) {
   const std::vector<TransferTest> tests = inputs.transfers.empty() ? sample_transfers() : inputs.transfers;
-  std::vector<Comparison> rows(tests.size());
-  sparse::for_each_index(std::ssize(tests), 1, [&](std::int64_t i) { rows[i] = compare_transfers(tests[i], machine); });
+  const std::vector<std::optional<Cycle>> cycles = simulate_transfers(tests, machine);
   std::vector<Table> tables;
   for (const TransferPattern& pattern : transfer_patterns()) {
     for (const TransferMechanism& mechanism : transfer_mechanisms()) {
       Table table{fmt::format("Wormhole transfers, {} {}", pattern.name, mechanism.name), "cycles"};
       for (std::size_t i = 0; i < tests.size(); ++i) {
         if (tests[i].pattern.name == pattern.name && tests[i].mechanism.name == mechanism.name)
-          table.rows.push_back(rows[i]);
+          table.rows.push_back(compare_transfers(tests[i], cycles[i]));
       }
       if (!table.rows.empty()) tables.push_back(std::move(table));
     }

@@ -9,6 +9,7 @@
 
 #include "fabric/listing.hpp"
 #include "fabric/simulate.hpp"
+#include "mapping/sparse/parallel.hpp"
 
 namespace wafersim::validation {
 namespace {
@@ -178,11 +179,25 @@ std::span<const TransferMechanism> transfer_mechanisms() {
   return table;
 }
 
-std::optional<Cycle> simulate_transfers(const TransferTest& test, const fabric::Machine& machine) {
-  TransferProgram program(test, fabric::Rules(machine));
-  if (program.is_slow()) return std::nullopt;
-  const fabric::Listing listing = program.finish();
-  return fabric::simulate(fabric::ListedProgram(listing), tiles, machine, {.host = {.threads = 1}}).cycles();
+std::vector<std::optional<Cycle>> simulate_transfers(std::span<const TransferTest> tests,
+                                                     const fabric::Machine& machine) {
+  const auto key = [](const TransferTest& test) {
+    return std::tuple(test.pattern.name, test.mechanism.multicast, test.same_axis, test.loopback, test.peers,
+                      test.network, test.transfers, test.bytes);
+  };
+  // Tests that differ only in what the model leaves out share the run of the first.
+  std::map<decltype(key(tests[0])), std::int64_t> first;
+  for (std::int64_t i = 0; i < std::ssize(tests); ++i) first.try_emplace(key(tests[i]), i);
+  std::vector<std::optional<Cycle>> cycles(tests.size());
+  sparse::for_each_index(std::ssize(tests), 1, [&](std::int64_t i) {
+    if (first.at(key(tests[i])) != i) return;
+    TransferProgram program(tests[i], fabric::Rules(machine));
+    if (program.is_slow()) return;
+    const fabric::Listing listing = program.finish();
+    cycles[i] = fabric::simulate(fabric::ListedProgram(listing), tiles, machine, {.host = {.threads = 1}}).cycles();
+  });
+  for (std::size_t i = 0; i < tests.size(); ++i) cycles[i] = cycles[first.at(key(tests[i]))];
+  return cycles;
 }
 
 }  // namespace wafersim::validation

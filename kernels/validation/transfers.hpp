@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "engine/time.hpp"
 #include "fabric/machine.hpp"
@@ -45,7 +46,8 @@ struct TransferTest {
   double measured = 0;         ///< cycles until the last is acknowledged, or has arrived
 };
 
-/// Nothing, if so many flits would fight over links that the run would take long.
-std::optional<Cycle> simulate_transfers(const TransferTest& test, const fabric::Machine& machine);
+/// The cycles of each test; nothing, if so many flits would fight over links that the run would take long.
+std::vector<std::optional<Cycle>> simulate_transfers(std::span<const TransferTest> tests,
+                                                     const fabric::Machine& machine);
 
 }  // namespace wafersim::validation
