@@ -69,7 +69,7 @@ void check_outputs(const Command& command, const Arguments& arguments) {
     for (const std::string& other : taken) {
       std::error_code absent;
       if (fs::equivalent(path, other, absent) ||
-          fs::absolute(path).lexically_normal() == fs::absolute(other, absent).lexically_normal()) {
+          fs::weakly_canonical(fs::absolute(path)) == fs::weakly_canonical(fs::absolute(other, absent), absent)) {
         refuse("--{} {} would overwrite an input or another output of this run", option.name, path);
       }
     }

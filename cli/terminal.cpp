@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/study/table.hpp"
+
 namespace wafersim::cli {
 namespace {
 
 constexpr std::size_t longest_list_shown = 8;
 
 std::string format_value(const Json& value) {
-  if (value.is_string()) return value.get<std::string>();
+  if (value.is_string()) return io::printable(value.get<std::string>());
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_number_float()) {
     const auto number = value.get<double>();

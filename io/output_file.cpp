@@ -1,6 +1,7 @@
 #include "io/output_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -8,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 #include <random>
+#include <utility>
 
 #include "engine/error.hpp"
 
@@ -34,9 +36,14 @@ OutputFile::OutputFile(const std::filesystem::path& path) {
   if (std::filesystem::exists(path_) && !std::filesystem::is_regular_file(path_)) {
     refuse("cannot write {}: it is not a regular file", path.string());
   }
+  struct stat earlier{};
+  const bool replaces = ::stat(path_.c_str(), &earlier) == 0;
+  if (replaces && (::access(path_.c_str(), W_OK) != 0 || (earlier.st_mode & 0222) == 0))
+    refuse("cannot write {}: it is read-only", path.string());
   temporary_ = path_.parent_path() / fmt::format(".wafersim-{:08x}.tmp", std::random_device{}());
   descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) refuse("cannot write {}: {}", path.string(), std::strerror(errno));
+  if (replaces) ::fchmod(descriptor_, earlier.st_mode & 0777);
   replace_unfinished(nullptr, temporary_.c_str());
 }
 
@@ -55,7 +62,13 @@ void OutputFile::append(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
-  if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), path_.c_str()) != 0) fail_to_write();
+  if (::fsync(descriptor_) != 0) fail_to_write();
+  commit_unflushed();
+}
+
+void OutputFile::commit_unflushed() {
+  // A network file system may report a full disk only here.
+  if (::close(std::exchange(descriptor_, -1)) != 0 || ::rename(temporary_.c_str(), path_.c_str()) != 0) fail_to_write();
 }
 
 void OutputFile::fail_to_write() const {

@@ -8,7 +8,8 @@ namespace wafersim::io {
 
 class OutputFile {
  public:
-  /// Creates the temporary file, so a path that cannot be written is refused here.
+  /// Creates the temporary file, so a path that cannot be written is refused here. A file that it replaces must be
+  /// writable, and passes on its permissions.
   explicit OutputFile(const std::filesystem::path& path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -20,6 +21,8 @@ class OutputFile {
   void append(std::string_view bytes);
   /// Flushes the file to disk and gives it its name.
   void commit();
+  /// Without waiting for the disk: a crash of the host may then leave the file cut off.
+  void commit_unflushed();
 
  private:
   [[noreturn]] void fail_to_write() const;

@@ -44,7 +44,7 @@ void report(const Arguments& given, const engine::Host& host) {
   const bool is_study = std::filesystem::is_directory(first);
   Arguments with_files = given;
   if (is_study) {
-    for (const char* file : {"results.h5", "results.csv", "means.csv"}) with_files.inputs.push_back(first / file);
+    for (const char* file : io::result_files) with_files.inputs.push_back(first / file);
   }
   check_outputs(report_command(), with_files);
   is_study ? report_study(given) : report_traces(given);

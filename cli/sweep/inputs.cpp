@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "cli/sweep/points.hpp"
 #include "io/input_file.hpp"
@@ -60,6 +61,7 @@ bool is_library(const std::string& path) {
 
 std::vector<Input> list_inputs(const Command& command, const io::Sweep& sweep) {
   std::vector<std::string> words;
+  std::set<std::string> seen;
   for (const std::string& input : sweep.inputs) {
     std::error_code absent;
     const std::filesystem::path beside = sweep.folder / input;
@@ -67,7 +69,7 @@ std::vector<Input> list_inputs(const Command& command, const io::Sweep& sweep) {
     const bool is_folder = is_path && std::filesystem::is_directory(beside, absent);
     for (const std::string& word :
          is_folder ? files_in(command, beside) : std::vector{is_path ? beside.string() : input}) {
-      if (std::ranges::find(words, word) == words.end()) words.push_back(word);
+      if (seen.insert(word).second) words.push_back(word);
     }
   }
   auto libraries = words.end();

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "engine/hash.hpp"
 #include "fabric/machine.hpp"
@@ -116,6 +117,7 @@ class SweepPlanner {
     if (!axis.key.empty() && option.role != Option::Role::repeatable) refuse("{} takes no key", option.name);
     if (option.name == "set") find_named(fabric::all_settings(), "setting", axis.key);
     if (option.role == Option::Role::output_file && axis.values.size() > 1) refuse("--{} takes one name", option.name);
+    std::set<std::string> seen;
     for (std::string& value : std::exchange(axis.values, {})) {
       if (option.value.empty()) value = is_set(option, value) ? "true" : "false";
       if (option.value == "WxH") {
@@ -124,7 +126,7 @@ class SweepPlanner {
       }
       const bool is_beside = is_file(sweep_.folder / value) || value.find("{name}") != std::string::npos;
       if (option.role == Option::Role::input_file && is_beside) value = sweep_.folder / value;
-      if (std::ranges::find(axis.values, value) == axis.values.end()) axis.values.push_back(value);
+      if (seen.insert(value).second) axis.values.push_back(value);
     }
   }
 

@@ -19,6 +19,7 @@ void add_flattened(io::PointRecord& record, const std::string& key, const Json& 
     for (const auto& entry : value.items()) add_flattened(record, key + '.' + entry.key(), entry.value());
     return;
   }
+  if (value.is_array() && value.size() == 1 && value[0].is_number()) return add_flattened(record, key, value[0]);
   io::Cell cell;
   if (value.is_boolean()) cell = value.get<bool>();
   if (value.is_number_integer()) cell = value.get<std::int64_t>();
@@ -66,16 +67,15 @@ class Scheduler {
 
   std::int64_t run(const std::function<void()>& checkpoint) {
     constexpr double seconds_between_checkpoints = 60;
-    checkpoint();
-    for (double saved = 0;;) {
+    for (double due = 1;;) {
       start_points();
       if (running_.empty() && waiting_.empty()) return ran_;
       await_workers();
       enforce_limits();
       if (budget_.shows_progress && line_.due()) show_progress();
-      if (seconds() < saved + seconds_between_checkpoints) continue;
+      if (seconds() < due) continue;
       checkpoint();
-      saved = seconds();
+      due = seconds() + seconds_between_checkpoints;
     }
   }
 

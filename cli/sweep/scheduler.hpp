@@ -22,7 +22,7 @@ struct Budget {
 /// finished.
 std::int64_t prepare_store(std::span<const Point> points, const io::PointStore& store);
 
-/// Returns when every point has a record, with the number that this process ran. `checkpoint` is called at the start,
+/// Returns when every point has a record, with the number that this process ran. `checkpoint` is called after a second,
 /// and then each minute.
 std::int64_t run_points(std::span<const Point> points, const io::PointStore& store, const Budget& budget,
                         const std::function<void()>& checkpoint);

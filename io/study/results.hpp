@@ -1,6 +1,7 @@
 // What a study found: a row for each point, the figures derived from them, and the files that hold both.
 #pragma once
 
+#include <array>
 #include <filesystem>
 
 #include "io/study/table.hpp"
@@ -33,7 +34,9 @@ void derive_scaling(StudyResults& results);
 /// are over the same inputs: those that succeeded with every combination that succeeded at all.
 void derive_means(StudyResults& results);
 
-/// Writes results.csv, means.csv and results.h5.
+inline constexpr std::array result_files{"results.csv", "means.csv", "results.h5"};
+
+/// Writes the `result_files`.
 void write_results(const std::filesystem::path& folder, const StudyResults& results);
 
 /// From a folder's results.h5. True and false come back as text.

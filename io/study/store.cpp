@@ -13,6 +13,7 @@
 #include "io/input_file.hpp"
 #include "io/matrix/text_source.hpp"
 #include "io/output_file.hpp"
+#include "io/study/results.hpp"
 
 namespace wafersim::io {
 namespace {
@@ -101,8 +102,10 @@ std::optional<PointRecord> parse_record(std::string_view text) try {
 
 PointStore::PointStore(fs::path folder) : folder_(std::move(folder)) {
   std::error_code error;
-  if (fs::exists(folder_ / "results.csv", error) && !fs::exists(folder_ / "points", error)) {
-    refuse("{} has a results.csv but no points/ of a sweep; choose another --out", folder_.string());
+  for (const char* file : result_files) {
+    if (fs::exists(folder_ / file, error) && !fs::exists(folder_ / "points", error)) {
+      refuse("{} has a {} but no points/ of a sweep; choose another --out", folder_.string(), file);
+    }
   }
   fs::create_directories(folder_ / "points", error);
   if (error) refuse("cannot make the folder {}: {}", folder_.string(), error.message());
@@ -112,6 +115,7 @@ PointStore::PointStore(fs::path folder) : folder_(std::move(folder)) {
     for (const char* inner : {".", "points", "traces", "outputs"}) remove_unfinished(folder_ / inner);
   }
   lock(presence_byte, F_RDLCK, true);
+  for (const char* file : result_files) const OutputFile trial(folder_ / file);
 }
 
 PointStore::~PointStore() { ::close(locks_); }
@@ -125,7 +129,10 @@ std::optional<PointRecord> PointStore::read(std::uint64_t key) const {
 }
 
 void PointStore::write(std::uint64_t key, const PointRecord& record) const {
-  write_file(path_of(key), format_record(record));
+  // A record that is cut off does not parse, and its point runs again.
+  OutputFile file(path_of(key));
+  file.append(format_record(record));
+  file.commit_unflushed();
 }
 
 bool PointStore::claim(std::uint64_t key, bool wait) const { return lock(byte_of(key), F_WRLCK, wait); }

@@ -70,6 +70,27 @@ def test_an_output_never_overwrites_an_input(tmp_path):
     assert "overwrite" in refusal(*TINY, "--machine", path, "--trace", tmp_path / "link.h5")
 
 
+def test_an_output_keeps_its_permissions_and_a_read_only_one_its_contents(tmp_path):
+    trace = tmp_path / "run.h5"
+    job = ("collective", "allreduce", "--words", 4, "--trace", trace)
+    trace.write_text("earlier")
+    trace.chmod(0o444)
+    assert "read-only" in refusal(*job) and trace.read_text() == "earlier"
+    trace.chmod(0o600)
+    assert run(*job).returncode == 0 and trace.stat().st_mode & 0o777 == 0o600
+
+
+def test_two_outputs_cannot_meet_through_a_link(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path)
+    assert "would overwrite" in refusal("spmv", "laplace2d:4", "--output", tmp_path / "y", "--trace", tmp_path / "link/y")
+
+
+def test_a_name_cannot_steer_the_terminal(tmp_path):
+    machine = tmp_path / "a\x1b[2J.toml"
+    machine.write_text('base = "wse3"')
+    assert "a?[2J.toml" in run("collective", "allreduce", "--words", 4, "--machine", machine).stdout
+
+
 def test_a_failure_on_one_rank_ends_all(tmp_path):
     """Only rank 0 finds the machine file, as when a node lacks a mount."""
     (tmp_path / "m.toml").write_text('base = "ideal"')

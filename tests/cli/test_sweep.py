@@ -215,6 +215,15 @@ def test_a_bad_study_is_refused_before_any_point_runs(tmp_path, text, message):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_study_may_list_thousands_of_files_but_not_nest_its_keys_so_deep(tmp_path):
+    study = tmp_path / "study.toml"
+    study.write_text(f'command = "spmv"\ninputs = {[f"../m.{i}.mtx" for i in range(3000)]}\n')
+    assert run("sweep", study, "--list").stdout.count(".mtx ") == 2 * 3000
+    for text in ("a." * 100000 + "a = 1", "[" + "a." * 100000 + "a]"):
+        study.write_text(text)
+        assert "dots in keys" in refusal("sweep", study, "--list")
+
+
 def test_somebody_elses_results_are_left_alone(tmp_path):
     (tmp_path / "results.csv").write_text("mine")
     assert "another --out" in refusal("sweep", *GRID, "--out", tmp_path)
