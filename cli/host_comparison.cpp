@@ -1,7 +1,7 @@
 #include "cli/host_comparison.hpp"
 
 #include "fabric/energy.hpp"
-#include "io/machine_file.hpp"
+#include "io/reference_file.hpp"
 
 namespace wafersim::cli {
 

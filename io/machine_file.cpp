@@ -22,10 +22,6 @@ constexpr Preset presets[] = {
 #include "presets.inc"
 };
 
-constexpr Preset references[] = {
-#include "references.inc"
-};
-
 constexpr std::int64_t longest_machine_file = 1 << 20;
 constexpr std::int64_t machine_format_version = 1;
 
@@ -33,16 +29,6 @@ fabric::Machine load_preset(std::string_view name) {
   const auto* preset = std::ranges::find(presets, lower_case(name), &Preset::name);
   if (preset == std::end(presets)) refuse_unknown("machine", name, preset_names());
   return parse_machine(preset->text, std::string(preset->name()));
-}
-
-/// Runs `apply`, and blames the node's line for whatever it refuses.
-template <class Apply>
-void at_line(const std::string& name, const toml::node& node, Apply apply) {
-  try {
-    apply();
-  } catch (const Error& error) {
-    refuse("{}:{}: {}", name, node.source().begin.line, error.what());
-  }
 }
 
 void apply_node(fabric::Machine& machine, const std::string& key, const toml::node& node) {
@@ -55,17 +41,6 @@ void apply_node(fabric::Machine& machine, const std::string& key, const toml::no
     if (!node.is_number() && !node.is_boolean()) refuse("{} must be a number, without quotes", key);
     machine.set(key, node.is_floating_point() ? *node.value<double>() : static_cast<double>(*node.value<int64_t>()));
   });
-}
-
-kernels::ReferenceDevice parse_device(std::string_view name, const toml::node& node) {
-  const toml::table* table = node.as_table();
-  const auto figure = [&](std::string_view key) {
-    const double value = table != nullptr && table->size() == 2 ? (*table)[key].value_or(0.0) : 0;
-    const bool in_range = value >= 1e-6 && value <= 1e12;
-    if (!in_range) refuse("[{}] must give just gigabytes_per_second and watts, as numbers from 1e-6 to 1e12", name);
-    return value;
-  };
-  return {std::string(name), 1e9 * figure("gigabytes_per_second"), figure("watts")};
 }
 
 }  // namespace
@@ -119,24 +94,6 @@ std::string format_machine(const fabric::Machine& machine) {
                         setting.unit.empty() ? "" : ": ", setting.meaning);
   }
   return text;
-}
-
-std::vector<kernels::ReferenceDevice> parse_references(std::string_view text, const std::string& name) {
-  std::vector<kernels::ReferenceDevice> devices;
-  for (const auto& entry : parse_toml(text, name, machine_format_version)) {
-    if (entry.first == "format_version") continue;
-    at_line(name, entry.second, [&] { devices.push_back(parse_device(entry.first.str(), entry.second)); });
-  }
-  if (devices.empty()) refuse("{}: there is no device in it", name);
-  return devices;
-}
-
-std::vector<kernels::ReferenceDevice> load_references(const std::string& path) {
-  return parse_references(read_file(path, longest_machine_file), path);
-}
-
-std::vector<kernels::ReferenceDevice> usual_references() {
-  return parse_references(references[0].text, std::string(references[0].file));
 }
 
 }  // namespace wafersim::io

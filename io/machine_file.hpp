@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "fabric/machine.hpp"
-#include "kernels/host/reference.hpp"
 
 namespace wafersim::io {
 
@@ -23,10 +22,5 @@ void apply_setting(fabric::Machine& machine, std::string_view assignment);
 
 /// A machine file that gives every setting, each with its unit and meaning.
 std::string format_machine(const fabric::Machine& machine);
-
-/// CPUs and GPUs, a table each: from text, from a file, and those that are built in from configs/references/.
-std::vector<kernels::ReferenceDevice> parse_references(std::string_view text, const std::string& name);
-std::vector<kernels::ReferenceDevice> load_references(const std::string& path);
-std::vector<kernels::ReferenceDevice> usual_references();
 
 }  // namespace wafersim::io

@@ -45,4 +45,14 @@ inline toml::table parse_toml(std::string_view text, const std::string& name, st
   return file;
 }
 
+/// Runs `apply`, and blames the node's line for whatever it refuses.
+template <class Apply>
+void at_line(const std::string& name, const toml::node& node, Apply apply) {
+  try {
+    apply();
+  } catch (const Error& error) {
+    refuse("{}:{}: {}", name, node.source().begin.line, error.what());
+  }
+}
+
 }  // namespace wafersim::io

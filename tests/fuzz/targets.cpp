@@ -8,6 +8,7 @@
 #include "io/matrix/mapping_file.hpp"
 #include "io/matrix/matrix_file.hpp"
 #include "io/program_file.hpp"
+#include "io/reference_file.hpp"
 #include "io/scad/assignment_file.hpp"
 #include "io/scad/move_code_file.hpp"
 #include "io/step/program_file.hpp"
