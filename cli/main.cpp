@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 
 #include "cli/command_line.hpp"
 #include "cli/job.hpp"
@@ -27,12 +25,6 @@ void on_signal(int signal) {
   std::raise(signal);
 }
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    fail(Failure::system, "cannot write the summary: {}", std::strerror(errno));
-  }
-}
-
 Outcome run_with_progress(const Invocation& invocation, engine::Host host) {
   ProgressLine line;
   if (host.ranks.is_root() && (isatty(STDERR_FILENO) != 0 || invocation.arguments.has("progress"))) {
@@ -52,7 +44,6 @@ void dispatch(std::span<const std::string> words, const engine::Host& host) {
     if (host.ranks.is_root()) print(invocation.text);
   } else if (invocation.command->perform != nullptr) {
     invocation.command->perform(invocation.arguments, host);
-    print("");  // what it printed may still be in the buffer, bound for a full disk
   } else if (const Outcome outcome = run_with_progress(invocation, host); host.ranks.is_root()) {
     print(invocation.arguments.has("json") ? to_line(outcome.summary) + '\n' : format_summary(outcome.summary));
     if (outcome.fault) throw Error(Failure::unverified, *outcome.fault);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
+#include <cstring>
 
 #include "io/study/table.hpp"
 
@@ -49,6 +51,12 @@ void add_lines(std::string& text, const std::string& key, const Json& value, int
 }
 
 }  // namespace
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail(Failure::system, "cannot write the summary: {}", std::strerror(errno));
+  }
+}
 
 std::string format_summary(const Json& summary) {
   std::string text;

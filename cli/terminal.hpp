@@ -8,6 +8,9 @@
 
 namespace wafersim::cli {
 
+/// To stdout, at once. It fails if the text cannot be written, as on a full disk.
+void print(std::string_view text);
+
 /// A line a key.
 std::string format_summary(const Json& summary);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/command.hpp"
+#include "cli/terminal.hpp"
 #include "engine/error.hpp"
 #include "io/machine_file.hpp"
 #include "io/matrix/text_source.hpp"
@@ -141,7 +142,7 @@ void show_completion(const Arguments& arguments, const engine::Host& host) {
   };
   constexpr std::array<Shell, 3> shells{{{"bash", bash_script}, {"zsh", zsh_script}, {"fish", fish_script}}};
   const Shell& shell = find_named(shells, "shell", arguments.inputs.front());
-  if (host.ranks.is_root()) fmt::print("{}", shell.script());
+  if (host.ranks.is_root()) print(shell.script());
 }
 
 }  // namespace

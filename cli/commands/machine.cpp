@@ -1,5 +1,6 @@
 // wafersim machine
 #include "cli/command.hpp"
+#include "cli/terminal.hpp"
 #include "io/machine_file.hpp"
 
 namespace wafersim::cli {
@@ -8,7 +9,7 @@ namespace {
 void show_machine(const Arguments& arguments, const engine::Host& host) {
   fabric::Machine machine = io::load_machine(arguments.inputs.empty() ? "wse3" : arguments.inputs.front());
   for (const std::string& assignment : arguments.all("set")) io::apply_setting(machine, assignment);
-  if (host.ranks.is_root()) fmt::print("{}", io::format_machine(machine));
+  if (host.ranks.is_root()) print(io::format_machine(machine));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // wafersim report
 #include "cli/job.hpp"
 #include "cli/scope.hpp"
+#include "cli/terminal.hpp"
 #include "io/report/page.hpp"
 #include "io/report/perfetto.hpp"
 
@@ -15,7 +16,7 @@ void report_study(const Arguments& arguments) {
   if (arguments.has("perfetto")) refuse("--perfetto needs a trace, and {} is a folder", arguments.inputs.front());
   const io::StudyResults results = io::read_results(arguments.inputs.front());
   if (arguments.has("output")) return io::write_file(arguments.text("output"), io::study_page(results));
-  fmt::print("{}\n\nGeometric means:\n{}", io::printable(results.title), io::to_aligned_text(results.means));
+  print(fmt::format("{}\n\nGeometric means:\n{}", io::printable(results.title), io::to_aligned_text(results.means)));
 }
 
 void report_traces(const Arguments& arguments) {
@@ -31,7 +32,7 @@ void report_traces(const Arguments& arguments) {
   if (timeline) io::write_file(arguments.text("perfetto"), io::format_perfetto(traces.front(), scope));
   if (arguments.has("output")) io::write_file(arguments.text("output"), io::trace_page(traces, diagnoses));
   for (std::size_t i = 0; i < traces.size(); ++i) {
-    fmt::print("{}{}", i == 0 ? "" : "\n", io::format_diagnosis(traces[i], diagnoses[i]));
+    print(fmt::format("{}{}", i == 0 ? "" : "\n", io::format_diagnosis(traces[i], diagnoses[i])));
   }
 }
 

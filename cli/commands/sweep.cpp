@@ -6,6 +6,7 @@
 #include "cli/job.hpp"
 #include "cli/sweep/scheduler.hpp"
 #include "cli/sweep/tabulate.hpp"
+#include "cli/terminal.hpp"
 #include "engine/memory.hpp"
 
 namespace wafersim::cli {
@@ -47,7 +48,7 @@ void list_points(const SweepPlan& plan) {
   for (std::size_t row = 0; row < plan.points.size(); ++row) {
     for (const auto& [column, cell] : plan.points[row].cells) table.set(column, row, cell);
   }
-  fmt::print("{}", io::to_aligned_text(table));
+  print(io::to_aligned_text(table));
 }
 
 void print_outcome(const io::StudyResults& results, std::int64_t reused, std::int64_t ran, const Arguments& arguments) {
@@ -61,21 +62,20 @@ void print_outcome(const io::StudyResults& results, std::int64_t reused, std::in
   const std::string csv = std::filesystem::path(arguments.text("out")) / "results.csv";
   const std::size_t ok = points.rows - causes.size();
   if (arguments.has("json")) {
-    fmt::print("{}\n", to_line({{"points", points.rows},
-                                {"ok", ok},
-                                {"failed", causes.size()},
-                                {"reused", reused},
-                                {"ran", ran},
-                                {"results", csv}}));
+    print(fmt::format("{}\n", to_line({{"points", points.rows},
+                                       {"ok", ok},
+                                       {"failed", causes.size()},
+                                       {"reused", reused},
+                                       {"ran", ran},
+                                       {"results", csv}})));
   } else {
     if (ok != 0 && results.means.rows <= most_means)
-      fmt::print("Geometric means:\n{}\n", io::to_aligned_text(results.means));
+      print(fmt::format("Geometric means:\n{}\n", io::to_aligned_text(results.means)));
     for (std::size_t i = 0; ok != 0 && i < std::min(most_causes, causes.size()); ++i)
-      fmt::print("failed: {:.200}\n", causes[i]);
-    fmt::print("{} points: {} ok, {} failed; {} kept from an earlier run. The results are in {}.\n", points.rows, ok,
-               causes.size(), reused, csv);
+      print(fmt::format("failed: {:.200}\n", causes[i]));
+    print(fmt::format("{} points: {} ok, {} failed; {} kept from an earlier run. The results are in {}.\n", points.rows,
+                      ok, causes.size(), reused, csv));
   }
-  std::fflush(stdout);
   if (ok == 0) refuse("no point succeeded; the first was {}", causes.front());
 }
 

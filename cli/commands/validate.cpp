@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "cli/job.hpp"
+#include "cli/terminal.hpp"
 #include "io/input_file.hpp"
 #include "io/machine_file.hpp"
 #include "io/matrix/matrix_file.hpp"
@@ -59,23 +60,23 @@ validation::Inputs validation_inputs(const Arguments& arguments) {
 }
 
 void print_table(const Table& table, const std::string& machine) {
-  fmt::print("{} ({}, {})\n", table.title, machine, table.unit);
+  print(fmt::format("{} ({}, {})\n", table.title, machine, table.unit));
   if (table.rows.size() <= longest_table_shown) {
-    fmt::print("  {:<36}{:>10}{:>11}{:>9}\n", "", "measured", "simulated", "error");
+    print(fmt::format("  {:<36}{:>10}{:>11}{:>9}\n", "", "measured", "simulated", "error"));
     for (const Comparison& row : table.rows) {
-      fmt::print("  {:<36}{:>10.0f}{}\n", row.name, row.measured,
-                 row.simulated ? fmt::format("{:>11.0f}{:>+8.1f}%", *row.simulated, 100 * row.error())
-                               : "  skipped: " + row.skipped);
+      print(fmt::format("  {:<36}{:>10.0f}{}\n", row.name, row.measured,
+                        row.simulated ? fmt::format("{:>11.0f}{:>+8.1f}%", *row.simulated, 100 * row.error())
+                                      : "  skipped: " + row.skipped));
     }
   }
   if (const std::vector<double> errors = table.errors(); errors.size() > 2 || table.rows.size() > longest_table_shown) {
-    fmt::print("  {} of {} rows simulated", errors.size(), table.rows.size());
+    print(fmt::format("  {} of {} rows simulated", errors.size(), table.rows.size()));
     if (!errors.empty())
-      fmt::print(": median error {:.1f}%, worst {:.1f}%", 100 * validation::median(errors), 100 * errors.back());
-    fmt::print("\n");
+      print(
+          fmt::format(": median error {:.1f}%, worst {:.1f}%", 100 * validation::median(errors), 100 * errors.back()));
+    print("\n");
   }
-  fmt::print("\n");
-  std::fflush(stdout);
+  print("\n");
 }
 
 Json table_summary(const Table& table, std::string_view experiment, const std::string& machine) {
@@ -113,7 +114,7 @@ void validate(const Arguments& arguments, const engine::Host& host) {
       if (!arguments.has("json")) print_table(table, machines[i].name());
     }
   }
-  if (arguments.has("json")) fmt::print("{}\n", to_line({{"command", "validate"}, {"tables", tables}}));
+  if (arguments.has("json")) print(fmt::format("{}\n", to_line({{"command", "validate"}, {"tables", tables}})));
 }
 
 }  // namespace

@@ -110,9 +110,11 @@ def test_a_full_disk_leaves_the_earlier_trace(tmp_path):
     assert trace.read_text() == "earlier" and list(tmp_path.iterdir()) == [trace]
 
 
-def test_a_full_standard_output_is_a_failure():
+@pytest.mark.parametrize("arguments", [
+    ("completion", "bash"), ("validate", "--only", "wormhole-noc"), ("sweep", *TINY, "--out", "study")])
+def test_a_full_standard_output_is_a_failure(tmp_path, arguments):
     with open("/dev/full", "w") as full:
-        process = subprocess.run(command("completion", "bash"), stdout=full, stderr=subprocess.PIPE, text=True)
+        process = subprocess.run(command(*arguments), stdout=full, stderr=subprocess.PIPE, text=True, cwd=tmp_path)
     assert process.returncode == 1 and "No space left" in process.stderr
 
 
