@@ -89,8 +89,9 @@ std::optional<Value> Emitter::call_builtin(std::string_view name, const std::vec
     const std::string library = fmt::format("LIBM({}, {{0}})({})", name, arguments.size() == 1 ? "{0}" : "{0}, {1}");
     return map(function.pattern.empty() ? library : function.pattern, arguments, type, type.scalar);
   }
-  // C's names for single precision, such as sqrtf.
-  return name.ends_with('f') ? call_builtin(name.substr(0, name.size() - 1), arguments) : std::nullopt;
+  // C's names for single precision, such as sqrtf and isinff.
+  return name.ends_with('f') && !name.ends_with("fff") ? call_builtin(name.substr(0, name.size() - 1), arguments)
+                                                       : std::nullopt;
 }
 
 }  // namespace wafersim::brook

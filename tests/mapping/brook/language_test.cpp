@@ -196,6 +196,9 @@ TEST_F(Language, RefusesWithTheLine) {
     EXPECT_THAT(message, ::testing::AllOf(::testing::StartsWith("k.br:4: "), HasSubstr(cause))) << statement;
   }
   EXPECT_THAT(refusal_of("int main() {}"), HasSubstr("has no kernel"));
+  EXPECT_THAT(refusal_of("/* one\ntwo */ // three /*\n/* four"), HasSubstr(":3: this comment does not end"));
+  EXPECT_THAT(refusal_of("kernel void a(out float o<>) { o = sqrt" + std::string(300000, 'f') + "(2); }"),
+              HasSubstr("nor a standard function"));
   EXPECT_THAT(refusal_of("kernel void a(out float o<>) {} kernel void b(out float o<>) {}"),
               HasSubstr("--kernel: a, b"));
 }
