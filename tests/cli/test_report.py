@@ -137,6 +137,15 @@ def test_the_perfetto_timeline_adds_up_to_the_counters(skewed, tmp_path):
     assert sum(one["dur"] for one in slices if one["track"] == "critical path") == np.max(pes["finish"])
 
 
+def test_the_slices_of_a_perfetto_track_never_overlap(skewed, tmp_path):
+    """Perfetto requires it, and takes a thread's number to be unique among all processes."""
+    ends, processes = {}, {}
+    for one in perfetto_slices(skewed, tmp_path):
+        assert one["dur"] > 0 and one["ts"] >= ends.get(one["tid"], 0)
+        assert processes.setdefault(one["tid"], one["pid"]) == one["pid"]
+        ends[one["tid"]] = one["ts"] + one["dur"]
+
+
 def test_the_perfetto_timeline_keeps_to_its_rectangle_and_window(tmp_path):
     trace = traced(tmp_path / "t.h5", *SKEWED, "--timeline-pes", "2,3,4x4", "--timeline-cycles", "5:60")
     slices = perfetto_slices(trace, tmp_path, "--timeline-pes", "3,4,2x1", "--timeline-cycles", "10:40")
