@@ -34,8 +34,8 @@ void Region::check_op(Id pe, const Op& op) const {
   const Coord at = sites_[pe].at;
   if (op.recv != Color::none) check_color(at, op.recv, rules_);
   if (op.send != Color::none) check_color(at, op.send, rules_);
-  if (op.pace < 1 || op.pace > Run::widest_stride || op.passes < 1 || op.load_at < 0 || op.store_at < 0) {
-    refuse_at(at, "an op's pace must be from 1 to {}, its passes from 1, and its offsets from 0", Run::widest_stride);
+  if (op.pace < 1 || op.pace > Stride::widest || op.passes < 1 || op.load_at < 0 || op.store_at < 0) {
+    refuse_at(at, "an op's pace must be from 1 to {}, its passes from 1, and its offsets from 0", Stride::widest);
   }
   if (op.words < 1 || static_cast<double>(op.words) * op.passes * op.pace > most_moves) {
     refuse_at(at, "an op must take from 1 to {} words or cycles", most_moves);
@@ -208,11 +208,11 @@ void Region::start_op(Mover& mover, const Op& op) {
 }
 
 /// Counts `count` moves with gaps between them, up to the end of the last.
-void Region::count_beats(CoreRecord& core, std::int64_t count, Cycle stride, Cycle pace) {
-  const Cycle gaps = (count - 1) * (stride - pace);
+void Region::count_beats(CoreRecord& core, std::int64_t count, Stride stride, Cycle pace) {
+  const Cycle gaps = stride.offset(count - 1) - (count - 1) * pace;
   core.active += count * pace;
   if (core.stall == CoreState::backpressure) core.backpressure += gaps;
-  if (details_) log_beats(core, count, stride, pace);
+  if (details_) log_beats(core, count, stride.gap(), pace);
   core.counted += count * pace + gaps;
 }
 

@@ -1,5 +1,5 @@
 // What a region does only in a detailed run: it feeds the activity over time, the timeline and the log of bursts.
-#include "fabric/region/region.hpp"
+#include "fabric/region/moves.hpp"
 
 namespace wafersim::fabric {
 
@@ -20,6 +20,17 @@ void Region::log_beats(const CoreRecord& core, std::int64_t count, Cycle stride,
   timeline_->add_beats(
       {sites_[&core - cores_.data()].at, core.counted, core.counted + pace, CoreState::active, core.phase}, count,
       stride, core.stall);
+}
+
+/// Books a core's unevenly spaced moves as the logs take them, a burst at a time.
+void Region::record_in_bursts(Mover& mover, Run moves) {
+  CoreRecord& core = cores_[mover.pe];
+  while (moves.count != 0) {
+    const Run burst{moves.first, std::min(moves.count, std::countr_one(moves.stride.marks()))};
+    count_until(core, core.stall, burst.first);
+    record_moves(mover, burst);
+    moves.pass(mover.last);
+  }
 }
 
 /// Called before the moves are booked. No wait of the core is counted between the first of them and now.

@@ -52,10 +52,12 @@ template <class Wires>
 }
 
 /// Books moves that have taken their tokens.
-[[gnu::always_inline]] inline void Region::record_moves(Mover& mover, Cycle first, std::int64_t count, Cycle stride) {
-  if (bursts_.complete() && mover.is_op()) log_moves(mover, first, count, stride);
+[[gnu::always_inline]] inline void Region::record_moves(Mover& mover, Run moves) {
+  const auto [first, count, stride] = moves;
+  if (bursts_.complete() && mover.is_op()) log_moves(mover, first, count, stride.gap());
+  if (shallow_) shallow_->remember(id_of(mover), mover, moves);
   mover.left -= count;
-  mover.last = first + (count - 1) * stride;
+  mover.last = first + stride.offset(count - 1);
   if (mover.announced == 0) mover.start = mover.last + mover.pace;
   if (mover.is_op()) {
     CoreRecord& core = cores_[mover.pe];
@@ -69,11 +71,11 @@ template <class Wires>
 /// Makes moves that are certain, as soon as the mover may.
 template <class Wires>
 [[gnu::always_inline]] inline void Region::commit(Mover& mover, Wires wires, std::int64_t count) {
-  const Cycle first = std::max(now_, mover.start);
+  const Run moves{std::max(now_, mover.start), static_cast<std::int32_t>(count), mover.pace};
   for_each_input(wires, [&](Tokens& tokens) { tokens.ready -= count; });
-  announce_moves(wires, {first, static_cast<std::int32_t>(count), mover.pace});
+  announce_moves(wires, moves);
   if (wires.has_source() && !wires.source().first_values.empty()) pull_values(mover);
-  record_moves(mover, first, count, mover.pace);
+  record_moves(mover, moves);
 }
 
 /// The first input, words before credits, that has no token now. If there is none, `in_hand` is how many moves the

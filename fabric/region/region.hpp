@@ -16,6 +16,7 @@
 #include "fabric/region/burst_log.hpp"
 #include "fabric/region/findings.hpp"
 #include "fabric/region/helpers.hpp"
+#include "fabric/region/shallow.hpp"
 #include "fabric/region/state.hpp"
 #include "fabric/region/tiling.hpp"
 #include "fabric/region/timeline_log.hpp"
@@ -66,11 +67,13 @@ class Region final : public engine::Part {
   friend class Helpers;
   friend class Prefetcher;
 
-  /// The stride that a mover can keep up, if a slower neighbour sets it, and for how many moves that is known.
+  /// The stride that a mover can keep up, if a slower neighbour or a shallow sink sets it, and for how many moves that
+  /// is known.
   struct Rhythm {
-    std::int32_t stride;
+    Stride stride;
     std::int64_t moves = Run::longest;
     bool set_by_source = false;
+    bool set_by_depth = false;
   };
 
   struct Sharer {
@@ -118,7 +121,7 @@ class Region final : public engine::Part {
   template <class Wires>
   void announce_moves(Wires wires, Run run);
   void count_until(CoreRecord& core, CoreState state, Cycle until);
-  void record_moves(Mover& mover, Cycle first, std::int64_t count, Cycle stride);
+  void record_moves(Mover& mover, Run moves);
   template <class Wires>
   void commit(Mover& mover, Wires wires, std::int64_t count);
   template <class Wires>
@@ -179,7 +182,7 @@ class Region final : public engine::Part {
   Id new_op_mover();
   void release_movers(Id unit);
   Words& buffer(Id pe, Buffer buffer);
-  void count_beats(CoreRecord& core, std::int64_t count, Cycle stride, Cycle pace);
+  void count_beats(CoreRecord& core, std::int64_t count, Stride stride, Cycle pace);
   static void hold(CoreRecord& core, std::int64_t bytes);
 
   // values.cpp
@@ -204,6 +207,7 @@ class Region final : public engine::Part {
   // history.cpp
   void log_state(const CoreRecord& core, CoreState state, Cycle until);
   void log_beats(const CoreRecord& core, std::int64_t count, Cycle stride, Cycle pace);
+  void record_in_bursts(Mover& mover, Run moves);
   void log_moves(const Mover& mover, Cycle first, std::int64_t count, Cycle stride);
 
   // report.cpp
@@ -211,6 +215,8 @@ class Region final : public engine::Part {
   void find_leftovers(std::vector<Finding>& findings);
 
   AnyWires wires_of(const Mover& mover) { return {channels_.data(), mover}; }
+  /// Whether a run at this stride could last. A mover whose sinks are too shallow moves as its tokens come.
+  bool can_keep(const Mover& mover, Stride stride) const { return !shallow_ || shallow_->outpace(mover, stride); }
   Id id_of(const Mover& mover) const { return static_cast<Id>(&mover - movers_.data()); }
   /// A colour is told of tokens itself, and an op through its unit.
   Id watcher_of(const Mover& mover) const { return (mover.is_op() ? mover.unit : id_of(mover)) << watch::shift; }
@@ -222,8 +228,6 @@ class Region final : public engine::Part {
   const Tiling& tiling_;
   const int part_;
   const bool details_;
-  /// Whether runs past the credits in hand are worth announcing. If a channel cannot keep pace they never last.
-  const bool hopeful_;
   const std::size_t state_words_;
 
   RouteTable routes_{rules_};
@@ -245,6 +249,7 @@ class Region final : public engine::Part {
   std::map<std::pair<Id, Color>, Id> unrouted_;           ///< those of them that a core sends on
 
   std::optional<Helpers> helpers_;
+  std::optional<ShallowChannels> shallow_;
 
   std::vector<int> neighbours_;
   std::vector<Border> borders_;

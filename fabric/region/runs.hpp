@@ -32,6 +32,7 @@ template <class Wires>
 [[gnu::always_inline]] inline void Region::end_run(Mover& mover, Wires wires) {
   mover.announced = 0;
   mover.takes_turns = false;
+  mover.paces_itself = false;
   for_each_input(wires, [](Tokens& tokens) { tokens.watcher = 0; });
   if (wires.has_source() && !wires.source().is_skipped()) wires.source().reader = no_id;
 }
@@ -39,18 +40,19 @@ template <class Wires>
 /// Books the announced moves that now lie in the past.
 template <class Wires>
 void Region::settle(Mover& mover, Wires wires) {
-  const Cycle first = mover.start;
-  Run run{first, mover.announced, mover.stride};
-  const std::int32_t count = run.pass(now_ - 1);
-  if (count == 0) return;
+  Run run{mover.start, mover.announced, mover.stride};
+  const Run moves{mover.start, run.pass(now_ - 1), mover.stride};
+  if (moves.count == 0) return;
   for_each_input(wires, [&](Tokens& tokens) {
     tokens.catch_up(now_, runs_);
-    tokens.ready -= count;
+    tokens.ready -= moves.count;
   });
   mover.start = run.first;
   mover.announced = run.count;
+  mover.stride = run.stride;
   if (run.count == 0) end_run(mover, wires);
-  record_moves(mover, first, count, run.stride);
+  if (details_ && !moves.stride.is_even() && mover.is_op()) return record_in_bursts(mover, moves);
+  record_moves(mover, moves);
 }
 
 /// Takes back the announced moves, none of which lies in the past.
@@ -77,22 +79,31 @@ Cycle Region::between_moves(Mover& mover, Wires wires) {
     tokens.catch_up(now_, runs_);
     if (tokens.ready == 0) possible = std::max(possible, tokens.next_arrival(runs_));
   });
-  if (possible != mover.start) {
+  if (possible != mover.start && !mover.paces_itself) {
     retract(mover, wires);
     return now_;
   }
   mover.lacks_credit = !wires.has_source() || wires.source().words.ready != 0;
-  return mover.lacks_credit ? mover.start : wires.source().words.next_arrival(runs_);
+  if (mover.lacks_credit || !mover.is_op()) return mover.start;
+  // The core's wait changes its kind when the word comes.
+  wires.source().words.watcher |= watch::added;
+  return std::min(mover.start, wires.source().words.next_arrival(runs_));
 }
 
 template <class Wires>
 [[gnu::always_inline]] inline Region::Rhythm Region::rhythm_of(const Mover& mover, Wires wires) {
+  if (shallow_ && mover.pace == 1) {
+    if (const auto own = shallow_->stride_of(id_of(mover), mover, now_)) return {.stride = *own, .set_by_depth = true};
+  }
   Rhythm rhythm{mover.pace};
   bool is_source = wires.has_source();
   for_each_input(wires, [&](const Tokens& tokens) {
     const Run& run = tokens.next(runs_);
-    if (tokens.ready == 1 && run.count > 1 && run.stride > rhythm.stride && run.first == now_ + run.stride) {
-      rhythm = {run.stride, std::int64_t{run.count} + 1, is_source};
+    if (tokens.ready == 1 && run.count > 1 && run.stride != mover.pace && (run.stride.is_even() || mover.pace == 1)) {
+      const Stride stride = run.stride.before();
+      if (stride.slower_than(rhythm.stride) && run.first == now_ + stride.offset(1)) {
+        rhythm = {stride, std::int64_t{run.count} + 1, is_source};
+      }
     }
     is_source = false;
   });
@@ -113,8 +124,9 @@ Cycle Region::next_check(Mover& mover, Wires wires, const Rhythm& rhythm) {
     Tokens& words = wires.source().words;
     words.watcher = watcher;
     // A core's gaps all count as backpressure only if each word is there before the gap begins.
-    const Cycle lead = mover.is_op() && mover.lacks_credit ? mover.stride - mover.pace : 0;
-    covered = std::min(covered, words.in_time(mover.start - lead, mover.stride, runs_));
+    const bool early = mover.is_op() && mover.lacks_credit && mover.stride != mover.pace;
+    const Stride need = early ? mover.stride.before() : mover.stride;
+    covered = std::min(covered, words.in_time(mover.start - (early ? need.offset(1) - mover.pace : 0), need, runs_));
     const bool uses_all = words.older.empty() && words.ready + words.newest.count == covered;
     if (!mover.is_op() && covered == mover.announced && covered < mover.left && uses_all) {
       // Nothing follows the end of this run, so it can be settled when more words come.
@@ -122,7 +134,7 @@ Cycle Region::next_check(Mover& mover, Wires wires, const Rhythm& rhythm) {
       return never;
     }
   }
-  return mover.start + (covered - 1) * mover.stride + mover.pace;
+  return mover.start + mover.stride.offset(covered - 1) + mover.pace;
 }
 
 /// For a mover that moves now. Returns `now_` if it made certain moves, and should be driven again. Only one that is
@@ -131,14 +143,19 @@ template <class Wires>
 Cycle Region::flow(Mover& mover, Wires wires, std::int64_t in_hand, bool alone) {
   const Rhythm rhythm = alone ? rhythm_of(mover, wires) : Rhythm{mover.pace};
   if (mover.announced != 0) {
+    mover.paces_itself = rhythm.set_by_depth;
     if (rhythm.stride == mover.stride) return next_check(mover, wires, rhythm);
     retract(mover, wires);
+  }
+  if (!rhythm.set_by_depth && !can_keep(mover, rhythm.stride)) {
+    commit(mover, wires, in_hand);
+    return now_;
   }
   const std::int64_t most = std::min<std::int64_t>(mover.left, Run::longest);
   const std::int64_t words = !wires.has_source() ? most : wires.source().words.in_time(now_, rhythm.stride, runs_);
   // One that is already under way hopes for words that are not announced yet. Otherwise the end of a stall would
   // creep up a long train a buffer at a time.
-  const bool under_way = now_ == mover.last + rhythm.stride;
+  const bool under_way = now_ == mover.last + rhythm.stride.before().offset(1);
   const bool held_back = wires.has_source() && (wires.source().credits.watcher & watch::added) != 0;
   const std::int64_t count = (under_way || held_back) && words > 1 ? most : std::min({most, words, rhythm.moves});
   if (rhythm.stride == mover.pace && count <= in_hand) {
@@ -146,6 +163,7 @@ Cycle Region::flow(Mover& mover, Wires wires, std::int64_t in_hand, bool alone) 
     return now_;
   }
   start_run(mover, wires, {now_, static_cast<std::int32_t>(count), rhythm.stride});
+  mover.paces_itself = rhythm.set_by_depth;
   return next_check(mover, wires, rhythm);
 }
 
@@ -165,7 +183,7 @@ template <class Wires>
   const bool completes = in_hand == mover.left;
   const bool nothing_follows = wires.has_source() && wires.source().words.ready == in_hand &&
                                wires.source().words.next(runs_).count == 0 && (in_hand == 1 || now_ != mover.last + 1);
-  if (mover.announced != 0 || !(completes || nothing_follows || !hopeful_)) {
+  if (mover.announced != 0 || !(completes || nothing_follows)) {
     return mover.start > now_ ? mover.start : flow(mover, wires, in_hand, mover.lone);
   }
   commit(mover, wires, in_hand);

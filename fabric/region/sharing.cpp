@@ -27,7 +27,7 @@ template <class Wires>
   const auto more_is_coming = [&] {
     return !wires.has_source() || wires.source().words.ready > 1 || wires.source().words.next(runs_).count != 0;
   };
-  if (uncontested && mover.pace == 1 && hopeful_ && mover.left > 1 && more_is_coming()) {
+  if (uncontested && mover.pace == 1 && mover.left > 1 && more_is_coming()) {
     const Cycle next = flow(mover, wires, 1, alone && !mover.is_op());
     return next != now_ ? next : examine(mover);
   }
@@ -43,7 +43,8 @@ Cycle Region::next_turn_check(Mover& mover) {
     tokens.watcher = watcher_of(mover) | watch::retracted;
     covered = std::min(covered, tokens.in_time(mover.start, mover.stride, runs_));
   });
-  return mover.start + (covered < mover.announced ? covered * mover.stride : (covered - 1) * mover.stride + 1);
+  return mover.start +
+         (covered < mover.announced ? mover.stride.offset(covered) : mover.stride.offset(covered - 1) + 1);
 }
 
 /// Looks after runs with gaps, which last only while nothing else happens. Returns whether turns go on as announced.
@@ -56,7 +57,7 @@ bool Region::keep_gaps() {
     contenders += next == now_ ? 1 : 0;
     if (next == now_) moving = mover;
   }
-  if (contenders == 1 && moving->takes_turns && taking_turns == moving->stride) {
+  if (contenders == 1 && moving->takes_turns && moving->stride == taking_turns) {
     for (auto& [mover, next] : sharers_) next = mover->takes_turns ? next_turn_check(*mover) : next;
     return true;
   }
@@ -83,7 +84,7 @@ bool Region::start_turns() {
   for (const auto& [mover, next] : sharers_) {
     if (next >= now_ + std::ssize(sharers_)) continue;
     const Cycle turn = mover->last + turns;
-    bool can = turn >= now_ && next <= turn && mover->pace == 1 && mover->left > 2;
+    bool can = turn >= now_ && next <= turn && mover->pace == 1 && mover->left > 2 && can_keep(*mover, turns);
     common_ports &= mover->ports;
     if (!can || common_ports == 0 || (taken >> (turn - now_) & 1) != 0) return false;
     taken |= std::uint64_t{1} << (turn - now_);
@@ -114,7 +115,7 @@ void Region::arbitrate() {
     contested |= wanted & mover->ports;
     wanted |= mover->ports;
   }
-  if (contenders == 0 || (sharers_.size() > 1 && hopeful_ && start_turns())) return;
+  if (contenders == 0 || (sharers_.size() > 1 && start_turns())) return;
   // An insertion sort: stable, which breaks ties by colour or place in the group, and quick for so few.
   for (std::size_t i = 1; i < sharers_.size() && contested != 0; ++i) {
     for (std::size_t j = i; j > 0 && sharers_[j].mover->last < sharers_[j - 1].mover->last; --j) {
@@ -141,7 +142,7 @@ void Region::arbitrate() {
 Cycle Region::drive_sharers() {
   bool has_gaps = false;
   for (auto& [mover, next] : sharers_) {
-    has_gaps = has_gaps || (mover->announced != 0 && mover->stride > 1);
+    has_gaps = has_gaps || (mover->announced != 0 && mover->stride != 1);
     next = mover->announced != 0 && mover->start > now_ ? mover->start : examine(*mover);
   }
   if (!has_gaps || !keep_gaps()) arbitrate();

@@ -8,7 +8,7 @@
 #include "fabric/activity.hpp"
 #include "fabric/program.hpp"
 #include "fabric/region/route_table.hpp"
-#include "fabric/tokens.hpp"
+#include "fabric/region/tokens.hpp"
 
 namespace wafersim::fabric {
 
@@ -68,11 +68,12 @@ struct Mover {
   std::uint8_t ports = 0;         ///< that a move claims, and another mover of the unit may want
   bool lacks_credit : 1 = false;  ///< whether a credit, rather than a word, is what it waits for
   bool takes_turns : 1 = false;   ///< its run interleaves with those of others on one port
+  bool paces_itself : 1 = false;  ///< its run is as fast as a shallow sink allows, whatever its neighbours do
   Cycle last = -never;
-  std::int64_t left = 0;    ///< moves of the current step or op, the announced included
-  std::int32_t stride = 1;  ///< of the announced moves
-  std::int32_t pace = 1;    ///< the least stride
-  Id next = no_id;          ///< in the unit
+  std::int64_t left = 0;  ///< moves of the current step or op, the announced included
+  Stride stride = 1;      ///< of the announced moves
+  std::int32_t pace = 1;  ///< the least stride
+  Id next = no_id;        ///< in the unit
   Id source = no_id;
   std::array<Id, 5> sink_ids{};
   Id pe = 0;

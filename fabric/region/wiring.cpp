@@ -13,10 +13,10 @@ Region::Region(const Program& program, const Rules& rules, const Tiling& tiling,
       tiling_(tiling),
       part_(part),
       details_(details),
-      hopeful_(rules.link.keeps_pace() && rules.inject.keeps_pace() && rules.eject.keeps_pace()),
       state_words_((program.state_bytes() + 7) / 8) {
   for (std::string& name : program.phases()) report_.phases.push_back({std::move(name)});
   if (report_.phases.empty() || report_.phases.size() > 256) refuse("a program has from 1 to 256 phases");
+  if (ShallowChannels::occur(rules)) shallow_.emplace();
   set_up_pes();
   create_movers();
   for (Id pe = 0; pe < sites_.size(); ++pe) connect(pe);
@@ -82,7 +82,7 @@ void Region::create_movers() {
   junctions_.reserve(junctions);
   link_channels_.reserve(crossings);
   ramps_.resize(ramps);
-  channels_.emplace_back();
+  new_channel({});
 
   for (Id pe = 0; pe < sites_.size(); ++pe) {
     const Site& site = sites_[pe];
@@ -182,6 +182,7 @@ Id Region::new_channel(ChannelRule rule) {
   Channel& channel = channels_.emplace_back();
   channel.latency = rule.latency;
   channel.credits.ready = rule.depth;
+  if (shallow_) shallow_->add(rule);
   return static_cast<Id>(channels_.size() - 1);
 }
 

@@ -8,24 +8,25 @@
 
 #include "engine/queues.hpp"
 #include "engine/time.hpp"
+#include "fabric/region/stride.hpp"
 
 namespace wafersim::fabric {
 
-/// `count` evenly spaced cycles.
+/// `count` regularly spaced cycles.
 struct Run {
   static constexpr std::int32_t longest = 1 << 30;
-  static constexpr std::int32_t widest_stride = 1 << 24;
 
   Cycle first = 0;
   std::int32_t count = 0;
-  std::int32_t stride = 1;
+  Stride stride = 1;
 
   /// Removes the cycles up to and including `now`, and returns how many there were.
   std::int32_t pass(Cycle now) {
     if (count == 0 || first > now) return 0;
-    if (count == 1 || now - first >= Cycle{count - 1} * stride) return std::exchange(count, 0);
-    const auto reached = static_cast<std::int32_t>((stride == 1 ? now - first : (now - first) / stride) + 1);
-    first += Cycle{reached} * stride;
+    if (count == 1) return std::exchange(count, 0);
+    const auto reached = static_cast<std::int32_t>(std::min<std::int64_t>(stride.beats_by(now - first), count));
+    first += stride.offset(reached);
+    stride = stride.after(reached);
     count -= reached;
     return reached;
   }
@@ -63,16 +64,20 @@ struct Tokens {
   /// Takes back the last `count` tokens of the last add(), which have not arrived.
   void retract(std::int32_t count) { newest.count -= count; }
 
-  /// How many tokens come in time if the i-th, from 0, is needed in cycle `start + i * stride`. It may count short.
-  std::int64_t in_time(Cycle start, Cycle stride, const RunPool& pool) const {
+  /// How many tokens come in time if the i-th, from 0, is needed in cycle `start + need.offset(i)`. It may count short.
+  std::int64_t in_time(Cycle start, Stride need, const RunPool& pool) const {
     const Run& run = next(pool);
     if (ready >= Run::longest || run.count == 0) return ready;
-    const Cycle slack = start + ready * stride - run.first;
+    const Cycle slack = start + need.offset(ready) - run.first;
     if (slack < 0) return ready;
-    return ready + (run.stride <= stride ? run.count : std::min<Cycle>(run.count, slack / (run.stride - stride) + 1));
+    if (!need.is_even() || !run.stride.is_even()) return ready + in_time(run, slack, need.after(ready));
+    const Cycle lag = run.stride.gap() - need.gap();
+    return ready + (lag <= 0 ? run.count : std::min<Cycle>(run.count, slack / lag + 1));
   }
 
  private:
+  /// For a run whose first token is needed `slack` cycles after it comes.
+  static std::int64_t in_time(const Run& run, Cycle slack, Stride need);
   /// Returns whether none is left.
   bool pass_older(Cycle now, RunPool& pool);
   /// Makes `run` a part of the newest run, or else makes that an older one and returns false.
