@@ -92,9 +92,6 @@ Cycle Region::between_moves(Mover& mover, Wires wires) {
 
 template <class Wires>
 [[gnu::always_inline]] inline Region::Rhythm Region::rhythm_of(const Mover& mover, Wires wires) {
-  if (shallow_ && mover.pace == 1) {
-    if (const auto own = shallow_->stride_of(id_of(mover), mover, now_)) return {.stride = *own, .set_by_depth = true};
-  }
   Rhythm rhythm{mover.pace};
   bool is_source = wires.has_source();
   for_each_input(wires, [&](const Tokens& tokens) {
@@ -107,6 +104,12 @@ template <class Wires>
     }
     is_source = false;
   });
+  if (!shallow_ || mover.pace != 1) return rhythm;
+  const std::optional<Stride> own = shallow_->stride_of(id_of(mover), mover, now_);
+  if (!own) return rhythm;
+  // If the words keep the same time, a core's gaps count as starved.
+  if (!mover.is_op() || !rhythm.set_by_source || rhythm.stride != *own) rhythm = {*own};
+  rhythm.set_by_depth = true;
   return rhythm;
 }
 

@@ -1,6 +1,7 @@
 #include "fabric/region/shallow.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace wafersim::fabric {
 
@@ -18,12 +19,16 @@ void ShallowChannels::remember(Id id, const Mover& mover, Run moves) {
 }
 
 std::optional<Stride> ShallowChannels::stride_of(Id id, const Mover& mover, Cycle now) const {
+  if (mover.paces_itself) return mover.stride;
   for (const Id sink : mover.sinks()) {
-    const Cycle period = 2 * rules_[sink].latency;
-    if (rules_[sink].keeps_pace() || period > Stride::longest_period || now - mover.last > period) continue;
-    const std::uint32_t marks = moved_[id] >> (31 - period + (now - mover.last));
-    if (marks % 2 == 1 && std::popcount(marks) == rules_[sink].depth) {
-      return Stride::repeating(marks, static_cast<int>(period));
+    const auto [latency, depth] = rules_[sink];
+    const Cycle period = 2 * latency;
+    const Cycle idle = now - mover.last;
+    if (depth >= period || period > Stride::longest_period || idle > period) continue;
+    if (period > Stride::longest_pattern) {
+      if (std::countl_one(moved_[id]) == depth && depth - 1 + idle == period) return Stride::bursts(depth, period);
+    } else if (const std::uint32_t marks = moved_[id] >> (31 - period + idle); marks % 2 == 1) {
+      if (std::popcount(marks) == depth) return Stride::repeating(marks, period);
     }
   }
   return std::nullopt;

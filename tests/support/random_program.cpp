@@ -38,10 +38,10 @@ class Generator {
 
   Machine random_machine() {
     Machine machine;
-    const bool shallow = chance(4);
+    const bool shallow = chance(3);
     for (const std::string kind : {"link", "inject", "eject"}) {
       if (chance(3)) continue;
-      const int latency = pick(1, 5);
+      const int latency = pick(1, shallow && chance(4) ? 24 : 5);
       machine.set(kind + ".latency", latency);
       machine.set(kind + ".depth", shallow ? pick(1, 2 * latency) : 2 * latency + (chance(2) ? pick(0, 5) : 0));
     }
