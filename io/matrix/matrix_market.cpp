@@ -119,7 +119,7 @@ class BodyReader {
       const std::size_t length = chunk.substr(0, longest_plain_line).find(line_end);
       const char* const end = chunk.data() + std::min(length, chunk.size());
       if (length != std::string_view::npos && !is_line_end(chunk.front()) && end < safe_end &&
-          read_plain_line(chunk.data(), end, k)) {
+          read_plain_line(chunk.begin(), end, k)) {
         chunk.remove_prefix(length + 1);
         ++k;
       } else if (const std::string_view line = take_line(chunk); holds_data(line)) {

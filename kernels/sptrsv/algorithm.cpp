@@ -214,10 +214,10 @@ class Substitution {
   void broadcast_and_multiply(Lane lane, Rows rows) {
     if (collectives_.broadcast.is_sparse() || mapping_.mesh.height == 1) {
       multicast_sparsely(lane, rows);
-    } else if (collectives_.broadcast.name == "multicast") {
-      for_each_packet(rows, largest_packet, [&](Rows packet) { multicast_densely(lane, packet); });
-    } else {
+    } else if (collectives_.broadcast.name == "chain") {
       for_each_packet(rows, largest_packet, [&](Rows packet) { broadcast_by_chain(lane, packet); });
+    } else {
+      for_each_packet(rows, largest_packet, [&](Rows packet) { multicast_densely(lane, packet); });
     }
     auto operand = operands_.begin();
     for (const Row& row : rows) {

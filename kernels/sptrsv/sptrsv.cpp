@@ -29,11 +29,6 @@ fabric::RunOptions with_busy_corner(fabric::RunOptions options, const sptrsv::Pl
   return options;
 }
 
-const sparse::Values& fitting(const sparse::Values& rhs, const sparse::Matrix& triangle) {
-  if (std::ssize(rhs) != triangle.rows) refuse("b has {} entries, and the matrix {} rows", rhs.size(), triangle.rows);
-  return rhs;
-}
-
 /// The rows in the order in which the PEs hand back their values.
 std::vector<Index> rows_by_pe(const sparse::Mapping& mapping) {
   std::vector<std::int32_t> pe_of(mapping.row_to_y.size());
@@ -71,7 +66,7 @@ PlacedSolve::PlacedSolve(const Sptrsv& solve, const sparse::Values& rhs, const f
       options_(with_busy_corner(options, solve.chosen_.plan)),
       arithmetic_(static_cast<const sptrsv::Arithmetic&>(solve.problem_)),
       rows_(rows_by_pe(solve.chosen_.mapping)),
-      tables_(solve.problem_, solve.chosen_.mapping, solve.chosen_.plan, fitting(rhs, solve.problem_.triangle), mesh_,
+      tables_(solve.problem_, solve.chosen_.mapping, solve.chosen_.plan, rhs, mesh_,
               fabric::local_pes(mesh_, machine_, options_.host, options_.busy)) {}
 
 SptrsvResult PlacedSolve::run() const {

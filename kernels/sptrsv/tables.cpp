@@ -1,5 +1,6 @@
 #include "kernels/sptrsv/tables.hpp"
 
+#include "engine/error.hpp"
 #include "kernels/sptrsv/algorithm.hpp"
 #include "mapping/sparse/large_arrays.hpp"
 
@@ -83,8 +84,8 @@ class Tables::Writer final : public Listener {
   const sparse::Values& rhs_;
   Tables& tables_;
   fabric::Mesh mesh_;
-  engine::LargeVector<std::uint32_t*> next_word_;  ///< by PE; null for another rank's
-  engine::LargeVector<Switch*> next_switch_;       ///< likewise, by `port_index`
+  std::vector<std::uint32_t*> next_word_;  ///< by PE; null for another rank's
+  std::vector<Switch*> next_switch_;       ///< likewise, by `port_index`
 };
 
 Tables::Tables(const Problem& problem, const sparse::Mapping& mapping, const Plan& plan, const sparse::Values& rhs,
@@ -94,6 +95,8 @@ Tables::Tables(const Problem& problem, const sparse::Mapping& mapping, const Pla
       reduces(mesh.height),
       broadcasts(mesh.width),
       slots_(mesh.size(), -1) {
+  const sparse::Index rows = problem.triangle.rows;
+  if (std::ssize(rhs) != rows) refuse("b has {} entries, and the matrix {} rows", rhs.size(), rows);
   std::int32_t pes = 0;
   for (std::int64_t pe = 0; pe < mesh.size(); ++pe) {
     if (local[whole.index(mesh.at(pe))]) slots_[pe] = pes++;

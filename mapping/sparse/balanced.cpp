@@ -61,7 +61,8 @@ class Cutter {
 
   bool add(std::size_t line, std::int64_t limit) {
     for (const Share share : std::span(shares_).subspan(starts_[line], starts_[line + 1] - starts_[line])) {
-      if ((load_[share.part] += share.entries) > limit) return false;
+      load_[share.part] += share.entries;
+      if (load_[share.part] > limit) return false;
     }
     return true;
   }

@@ -64,7 +64,7 @@ TEST(MatrixMarket, NumbersOfEveryLengthReadAsStrtodDoes) {
       return text;
     };
     sparse::Matrix expected{count, 20'000'000};
-    std::string text = banner + fmt::format("{0} {1} {0}", count, expected.cols) + line_end;
+    std::string text = fmt::format("{0}{1} {2} {1}{3}", banner, count, expected.cols, line_end);
     for (sparse::Index i = 0; i < count; ++i) {
       std::string value = (random.below(2) == 0 ? "-" : "") + digits(1 + random.below(9));
       if (random.below(4) != 0) value += "." + digits(random.below(10));

@@ -47,14 +47,16 @@ fabric::Result simulate_solve(const sparse::Factor& factor, const Sptrsv& solve)
 TEST(Sptrsv, EveryMappingAndCollectiveFindsTheKnownSolution) {
   std::vector<std::string_view> mappings{"auto", "wavefront"};
   for (const auto& policy : sparse::mapping_policies()) mappings.push_back(policy.name);
+  std::vector<std::string_view> broadcasts;
+  for (const Choice& choice : broadcast_choices()) broadcasts.push_back(choice.is_none() ? "auto" : choice.name);
   sparse::Random random(1, 0);
   for (const std::string_view mapping : mappings) {
-    for (const char* broadcast : {"multicast", "chain", "sparse-multicast", "auto"}) {
+    for (const std::string_view broadcast : broadcasts) {
       for (const Choice& reduce : reduce_choices()) {
         for (const Precision precision : {Precision::f32, Precision::f64}) {
           const ProductRequest request{.mesh = fabric::Mesh{1 + random.below(7), 1 + random.below(7)},
                                        .mapping = std::string(mapping),
-                                       .broadcast = broadcast,
+                                       .broadcast = std::string(broadcast),
                                        .reduce = std::string(reduce.name),
                                        .format = {precision, random.below(3) == 0},
                                        .effort = random.below(3)};
