@@ -4,6 +4,7 @@
 
 #include "engine/calendar.hpp"
 #include "engine/error.hpp"
+#include "engine/memory.hpp"
 #include "engine/run.hpp"
 
 namespace wafersim::fabric::imagine {
@@ -163,6 +164,9 @@ class Clusters final : public engine::Part {
 Run simulate(const Architecture& architecture, const Microcode& code, const Semantics& semantics,
              std::span<const Stream> inputs, std::int64_t iterations) {
   check_units(architecture, code);
+  const double words =
+      1.0 * architecture.units() * unit_inputs * architecture.registers + architecture.scratchpad_words;
+  engine::require_memory(words * architecture.clusters * sizeof(Value), "an Imagine core with these settings");
   Clusters clusters(architecture, code, semantics, inputs, iterations);
   engine::run(std::array<engine::Part*, 1>{&clusters}, 1, {});
   return std::move(clusters).finish();

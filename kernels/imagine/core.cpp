@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/memory.hpp"
 #include "fabric/imagine/simulator.hpp"
 #include "mapping/ir/evaluate.hpp"
 
@@ -39,6 +40,7 @@ std::vector<Point> elements(Box box, const Streams& streams) {
   const int axis = streams.axis;
   const int length = std::exchange(box.size[axis], 1);
   std::vector<Point> cells;
+  cells.reserve(box.cells() * (length + streams.lead));
   box.for_each([&](Point cell) {
     for (cell[axis] -= streams.lead; cell[axis] < box.first[axis] + length; ++cell[axis]) cells.push_back(cell);
   });
@@ -111,6 +113,8 @@ class ImagineCore final : public stencil::TileCore {
 }  // namespace
 
 stencil::TileResult run_tile(const Compiled& compiled, const Architecture& architecture, const stencil::Tile& tile) {
+  const std::size_t values = compiled.streams.rows.size() + compiled.body.outputs.size();
+  engine::require_memory(1.0 * tile.box.cells() * (sizeof(Point) + values * sizeof(Value)), "an Imagine core's tile");
   const std::vector<Point> cells = elements(tile.box, compiled.streams);
   const std::size_t lanes = architecture.clusters;
   const std::size_t copies = compiled.kernel.copies;

@@ -42,18 +42,27 @@ void require_pe_room(const Body& body, const Tiling& tiling, bool reduces, const
          rules.spills() ? fmt::format(", with {} more in DRAM", rules.memory - rules.sram) : "");
 }
 
-void require_host_room(const Body& body, const Problem& problem, const Tiling& tiling, bool gathers,
-                       const engine::Ranks& ranks) {
+void require_host_room(const Body& body, const Tiling& tiling, bool reduces, bool gathers, const engine::Ranks& ranks) {
   const Box tile = body.reach().around(tiling.box({0, 0}));
   if (2.0 * tile.cells() * std::ssize(body.inputs) > fabric::Words::most || 2.0 * tile.cells() > fabric::Words::most) {
     refuse("a tile of {} cells is more than a PE can address; choose a larger --mesh", tile.cells());
   }
-  const double inputs = bytes_per_cell(body.inputs);
+  const double inputs = bytes_per_cell(reduces ? body.outputs : body.inputs);
   const double outputs = bytes_per_cell(body.outputs);
-  const double on_mesh = std::max(inputs, outputs) * ranks.on_node() / ranks.size();
-  // The root holds the mesh's outputs, and the inputs and outputs of its check.
-  const double on_root = gathers && ranks.is_root() ? inputs + 2 * outputs : 0;
-  engine::require_memory(problem.box().cells() * std::max(on_mesh, on_root), "holding the streams");
+  const auto cells = static_cast<double>(Box{{}, tiling.size()}.cells());
+  // The least that the fabric keeps for a PE, and for its routes and channels towards each side that it exchanges with.
+  double pe_bytes = 400;
+  const Reach reach = body.reach();
+  for (int axis = 0; axis < 2; ++axis) {
+    if (tiling.cut(axis).tiles > 1)
+      pe_bytes += 200 * ((reach.least[axis] < 0 ? 1 : 0) + (reach.most[axis] > 0 ? 1 : 0));
+  }
+  const double tiles = 1.0 * tiling.cut(0).tiles * tiling.cut(1).tiles;
+  const double on_mesh =
+      (tiles * pe_bytes + (reduces ? 0 : cells * std::max(inputs, outputs))) * ranks.on_node() / ranks.size();
+  // The root holds the mesh's outputs, and the inputs and outputs of its check. So does a core's simulation, of a tile.
+  const double at_once = (gathers && ranks.is_root() ? cells : tile.cells()) * (inputs + 2 * outputs);
+  engine::require_memory(std::max(on_mesh, at_once), "this stencil");
 }
 
 }  // namespace
@@ -65,9 +74,10 @@ fabric::Mesh choose_mesh(const Body& body, Point size, const fabric::Machine& ma
   const bool line = size.y == 1;
   const auto fits = [&](Point tile) {
     // A third of the memory is spare for messages.
-    const double bytes = 1.5 * size.z *
-                         ((tile.x + halo.x) * (tile.y + halo.y) * bytes_per_cell(body.inputs) +
-                          1.0 * tile.x * tile.y * bytes_per_cell(body.outputs));
+    const auto within_stream = [&](Point part) { return 1.0 * std::min(part.x, size.x) * std::min(part.y, size.y); };
+    const double bytes =
+        1.5 * size.z *
+        (within_stream(tile + halo) * bytes_per_cell(body.inputs) + within_stream(tile) * bytes_per_cell(body.outputs));
     return machine[fabric::setting::memory] == 0 || bytes <= machine.real(fabric::setting::memory);
   };
   const auto side = static_cast<std::int32_t>(std::ceil(std::pow(wanted_cells / size.z, line ? 1 : 0.5)));
@@ -116,7 +126,7 @@ Outcome run_stencil(const brook::Kernel& kernel, const Problem& problem, const f
   require_pe_room(body, tiling, kernel.reduces, machine);
   // A check that needs the whole stream is made once, not on every rank.
   const bool gathers = options.gather || kernel.reduces || band_rows(body, problem) == problem.size.y;
-  require_host_room(body, problem, tiling, gathers, run_options.host.ranks);
+  require_host_room(body, tiling, kernel.reduces, gathers, run_options.host.ranks);
 
   Outcome outcome{.tile = tiling.box({0, 0}).size};
   outcome.core = find_named(cores(), "core", options.core).compile(body, options.core_options);

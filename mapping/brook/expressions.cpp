@@ -172,7 +172,7 @@ Value Translator::named(std::string_view name) {
   }
   if (name == "instance" && cursor_.take(")")) return cell_index(Scalar::integer);
   if (const auto value = out_.call_builtin(name, value_list(")"))) return *value;
-  cursor_.refuse("'{}' is neither a kernel of this file nor a standard function", name);
+  cursor_.refuse("'{:.80}' is neither a kernel of this file nor a standard function", name);
 }
 
 Value Translator::literal(std::string_view text) {

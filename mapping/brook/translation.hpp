@@ -17,8 +17,9 @@ namespace wafersim::brook {
 inline constexpr std::string_view cell_function = "cell";
 inline constexpr std::int64_t slot_bytes = std::int64_t{1} << 54;
 inline constexpr std::int64_t element_bytes = 8;
-/// Elements from one row of a slot to the next, and rows from one layer to the next.
-inline constexpr std::int64_t slot_pitch = std::int64_t{1} << 20;
+/// Elements from one row of a slot to the next, and rows from one layer to the next. A deep stream runs past the end of
+/// its slot: with an odd pitch, its cells do not fall on the starts of other slots, where the parameters are.
+inline constexpr std::int64_t slot_pitch = 1'000'003;
 inline constexpr int most_slots = stencil::most_planes;
 
 /// From the start of a slot, in bytes.

@@ -16,8 +16,8 @@ Point checked(Point size) {
   const bool fits =
       std::max({size.x, size.y, size.z}) <= Tiling::most_cells_on_axis && 1.0 * size.x * size.y * size.z < 0x1p50;
   if (Box{{}, size}.empty() || !fits) {
-    refuse("a stream has from 1 to {} cells along each axis, not {}x{}x{}", Tiling::most_cells_on_axis, size.x, size.y,
-           size.z);
+    refuse("a stream has from 1 to {} cells along each axis and fewer than 2^50 in all, not {}x{}x{}",
+           Tiling::most_cells_on_axis, size.x, size.y, size.z);
   }
   return size;
 }

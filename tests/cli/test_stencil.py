@@ -120,6 +120,17 @@ def test_a_large_stream_is_checked_by_the_ranks_that_hold_it():
     assert alone["verified"] and shared["verified"] and alone["digest"] == shared["digest"]
 
 
+def test_a_deep_stream_verifies():
+    assert summary("stencil", EXAMPLES / "heat3d.br", "--size", "2x2x2049", "--machine", "ideal")["verified"]
+
+
+def test_the_farthest_taps_and_counts_past_32_bits(tmp_path):
+    kernel = tmp_path / "far.br"
+    kernel.write_text("kernel void far(float u[][][], out float o<>) { o = u[indexof(o).xyz + float3(-1, 0, 1024)]; }")
+    result = summary("stencil", kernel, "--size", "2x2x2", "--steps", 5000, "--set", "core.loop_start=1000000")
+    assert result["verified"] and result["mesh"] == [1, 1] and result["cycles"] == 5000 * 1000008
+
+
 def test_hdf5_as_users_write_it(tmp_path):
     u = np.random.default_rng(1).integers(0, 100, (6, 9))
     path = tmp_path / "in.h5"
