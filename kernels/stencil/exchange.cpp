@@ -113,14 +113,14 @@ HaloExchange::Message HaloExchange::message_of(const Round& round, Slab slab) co
   return message;
 }
 
-Op HaloExchange::pack(fabric::Core& core, const Message& message) const {
-  if (message.packing.empty()) return message.send;
+void HaloExchange::pack(fabric::Core& core, const Message& message, Op& send) const {
+  send = message.send;
+  if (message.packing.empty()) return;
   if (core[buffers_.outbox].size() != message.send.words) {
     core.set(buffers_.outbox, fabric::Words::unset(message.send.words));
   }
   Word* outbox = core.edit<Word>(buffers_.outbox).data();
   for (const Copy& copy : message.packing) copy.run(core, outbox);
-  return message.send;
 }
 
 int HaloExchange::advance(fabric::Core& core, int round, Cycle overlap, Slab slab) const {
@@ -135,15 +135,20 @@ int HaloExchange::advance(fabric::Core& core, int round, Cycle overlap, Slab sla
   const std::int64_t halo_words = plan.halo_words * slab.depth;
   if (round == 0 && core[buffers_.halo].size() != halo_words) core.set(buffers_.halo, fabric::Words::unset(halo_words));
   const Round& next = rounds[round];
-  Op send = slab.depth == tiling_.size().z ? pack(core, classes_[tile_class].messages[round])
-                                           : pack(core, message_of(next, slab));
-  send.send = tiling_.send_color(tile, next.flow);
-  core.run_together({send,
-                     {.words = next.received * slab.depth,
+  // Written in place and early: copying an op that was just written field by field stalls the host.
+  std::array group{Op{},
+                   Op{.words = next.received * slab.depth,
                       .recv = tiling_.receive_color(tile, next.flow),
                       .store = buffers_.halo,
                       .store_at = static_cast<std::int32_t>(next.received_at * slab.depth)},
-                     Op::compute(share_of(overlap, plan, round, slab))});
+                   Op::compute(share_of(overlap, plan, round, slab))};
+  if (slab.depth == tiling_.size().z) {
+    pack(core, classes_[tile_class].messages[round], group[0]);
+  } else {
+    pack(core, message_of(next, slab), group[0]);
+  }
+  group[0].send = tiling_.send_color(tile, next.flow);
+  core.run_together(group);
   return round + 1 == std::ssize(rounds) ? done : round + 1;
 }
 
@@ -191,7 +196,7 @@ HaloExchange::Reader::Reader(const HaloExchange& exchange, fabric::Pe& pe, Slab 
   }
 }
 
-const Word* HaloExchange::Reader::read(std::size_t tap, Box cells, Word* scratch) const {
+const Word* HaloExchange::Reader::read(std::size_t tap, const Box& cells, Word* scratch) const {
   const auto& [plane, offset] = exchange_.taps_[tap];
   const int words = words_of(exchange_.planes_[plane].type);
   const bool whole = cells.size == class_.tile.size;

@@ -58,7 +58,7 @@ class HaloExchange {
     Reader(const HaloExchange& exchange, fabric::Pe& pe, Slab slab);
     Reader(const HaloExchange& exchange, fabric::Pe& pe) : Reader(exchange, pe, exchange.all_layers()) {}
 
-    const Word* read(std::size_t tap, Box cells, Word* scratch) const override;
+    const Word* read(std::size_t tap, const Box& cells, Word* scratch) const override;
 
    private:
     const HaloExchange& exchange_;
@@ -103,8 +103,8 @@ class HaloExchange {
   void plan_reading(const HaloPlan& plan, Class& alike) const;
   Copy copy_of(const Piece& piece, Box cells, Slab slab) const;
   Message message_of(const Round& round, Slab slab) const;
-  /// Fills the outbox if need be, and returns the op that sends the message.
-  fabric::Op pack(fabric::Core& core, const Message& message) const;
+  /// Fills the outbox if need be, and writes the op that sends the message.
+  void pack(fabric::Core& core, const Message& message, fabric::Op& send) const;
   void add_received(fabric::Core& core, const Round& round, Slab slab) const;
 
   Tiling tiling_;

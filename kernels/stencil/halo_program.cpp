@@ -43,7 +43,7 @@ class HaloProgram final : public TileProgram {
       if (program.has_constants_) constant_.emplace(program.constant_, core);
     }
 
-    const Word* read(std::size_t tap, Box cells, Word* scratch) const override {
+    const Word* read(std::size_t tap, const Box& cells, Word* scratch) const override {
       const auto [changes, number] = program_.tap_sources_[tap];
       return (changes ? changing_ : *constant_).read(number, cells, scratch);
     }

@@ -46,7 +46,7 @@ class Folder {
     Halves(const Folder& folder, std::span<Word* const> planes, std::int64_t last_half)
         : folder_(folder), planes_(planes), last_half_(last_half) {}
 
-    const Word* read(std::size_t tap, Box cells, Word* /*scratch*/) const override {
+    const Word* read(std::size_t tap, const Box& cells, Word* /*scratch*/) const override {
       const std::size_t input = folder_.body_.taps[tap].input;
       const std::int64_t first = cells.first.x + (input < planes_.size() ? last_half_ : 0);
       return planes_[input % planes_.size()] + first * folder_.words_;

@@ -74,7 +74,7 @@ class GridReader final : public TapReader {
   GridReader(const Body& body, std::span<const Grid> inputs, Boundary boundary)
       : body_(body), inputs_(inputs), boundary_(boundary) {}
 
-  const Word* read(std::size_t tap, Box cells, Word* scratch) const override {
+  const Word* read(std::size_t tap, const Box& cells, Word* scratch) const override {
     const Grid& grid = inputs_[body_.taps[tap].input];
     const Box wanted{cells.first + body_.taps[tap].offset, cells.size};
     if (intersect(grid.box, wanted) == wanted && grid.box.is_consecutive(wanted)) return grid.address(wanted.first);
@@ -134,7 +134,7 @@ void Evaluator::run(Box part, Box whole, Point origin, const TapReader& taps, st
   }
 }
 
-void Evaluator::run_chunk(Box chunk, std::int64_t first, Point origin, const TapReader& taps,
+void Evaluator::run_chunk(const Box& chunk, std::int64_t first, Point origin, const TapReader& taps,
                           std::span<Word* const> outputs) const {
   alignas(64) std::array<Word, 2 * scratch_values> scratch;
   std::array<const Word*, most_registers> values;

@@ -13,7 +13,7 @@ namespace wafersim::stencil {
 class TapReader {
  public:
   /// The values of the body's tap number `tap` for `cells`, in the order of Box::index: in `scratch`, or in place.
-  virtual const Word* read(std::size_t tap, Box cells, Word* scratch) const = 0;
+  virtual const Word* read(std::size_t tap, const Box& cells, Word* scratch) const = 0;
 
  protected:
   ~TapReader() = default;
@@ -39,7 +39,7 @@ class Evaluator {
   };
 
  private:
-  void run_chunk(Box chunk, std::int64_t first, Point origin, const TapReader& taps,
+  void run_chunk(const Box& chunk, std::int64_t first, Point origin, const TapReader& taps,
                  std::span<Word* const> outputs) const;
 
   std::vector<Step> steps_;
