@@ -1,5 +1,8 @@
 // How long the STEP compiler takes, and how many operations a second one host thread simulates.
 #include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <cmath>
 
 #include "kernels/step/kernel.hpp"
 #include "mapping/ir/front_end.hpp"
@@ -79,6 +82,36 @@ void simulate_kernel(benchmark::State& state, const char* text) {
   state.counters["operations"] = {static_cast<double>(kernel.finish().totals.sum.active), benchmark::Counter::kIsRate};
 }
 
+/// From the graph to checked configurations, for a kernel of so many loops or statements.
+void compile_program(benchmark::State& state, const char* statement) {
+  if (!ir::has_front_end()) return state.SkipWithError("this build has no C front end");
+  std::string text = "void kernel(int n, long* a, long* b, long* c) {\n";
+  for (int i = 0; i < state.range(0); ++i) text += fmt::format(fmt::runtime(statement), i * 37 % 1000, i * 91 % 1000);
+  const ir::Function function = ir::lower(text + "}", "kernel");
+  ir::Memory memory;
+  const std::vector<ir::Bits> parameters{side, memory.allocate(1 << 14), memory.allocate(1 << 14),
+                                         memory.allocate(1 << 14)};
+  while (state.KeepRunning()) step::Kernel(function, {}).prepare(parameters, memory);
+}
+
+/// A whole call, with its checks, of a triangular nest with about so many iterations.
+void run_triangle(benchmark::State& state) {
+  if (!ir::has_front_end()) return state.SkipWithError("this build has no C front end");
+  const char* text = R"(
+    void kernel(long n, float* a, float* b) {
+      for (long i = 0; i < n; i++)
+        for (long j = 0; j <= i; j++) a[i * n + j] += b[i] * b[j];
+    })";
+  step::Kernel kernel(ir::lower(text, "kernel"), {});
+  const auto n = static_cast<ir::Bits>(std::sqrt(2 * state.range(0)));
+  ir::Memory memory;
+  const std::vector<ir::Bits> parameters{n, memory.allocate(sizeof(float) * n * n), memory.allocate(sizeof(float) * n)};
+  kernel.prepare(parameters, memory);
+  while (state.KeepRunning()) kernel.run(parameters, memory);
+}
+
+void at_sizes(benchmark::internal::Benchmark* run) { run->Arg(1)->Arg(100)->Arg(1000)->Unit(benchmark::kMillisecond); }
+
 void on_machines(benchmark::internal::Benchmark* run) {
   run->ArgNames({"side", "modulo", "jitter"})->Unit(benchmark::kMillisecond);
   run->Args({4, 0, 0})->Args({8, 0, 0})->Args({4, 0, 100})->Args({4, 1, 100});
@@ -86,6 +119,9 @@ void on_machines(benchmark::internal::Benchmark* run) {
 
 BENCHMARK_CAPTURE(compile_kernel, product, product)->Apply(on_machines)->UseRealTime();
 BENCHMARK_CAPTURE(compile_kernel, heat, heat)->Apply(on_machines)->UseRealTime();
+BENCHMARK_CAPTURE(compile_program, statements, "a[{0}] += b[c[{1}] & 63] * a[{1}];\n")->Apply(at_sizes);
+BENCHMARK_CAPTURE(compile_program, loops, "for (int i = 0; i < n; i++) a[i + {0}] += b[i + {1}];\n")->Apply(at_sizes);
+BENCHMARK(run_triangle)->Arg(10)->Arg(50'000)->Arg(500'000)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(simulate_kernel, heat, heat)->Apply(on_machines);
 BENCHMARK_CAPTURE(simulate_kernel, product, product)->Apply(on_machines);
 BENCHMARK_CAPTURE(simulate_kernel, in_order, in_order)->Apply(on_machines);

@@ -59,7 +59,8 @@ void run_c_kernel(Job& job, const fabric::Machine& machine) {
     return job.timed([&] { return kernel.run(parameters, memory); });
   };
   // The interpreter runs first, and needs the limit too. Each repeat of a loop takes the machine a cycle or more.
-  const ir::Outcome outcome = program.run(call, run_options.most_cycles);
+  ir::Interpreter interpreter(program.kernel(), run_options.most_cycles);
+  const ir::Outcome outcome = program.run(call, interpreter);
   job.summary["calls"] = outcome.calls;
   job.summary.update(io::summarize(compiled));
   report_scad(job, compiled.code, kernel.simulator());

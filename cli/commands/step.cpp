@@ -58,10 +58,11 @@ void simulate_step(Job& job) {
   step::Kernel kernel(program.kernel(), machine, std::move(options));
   if (baseline && kernel.arrays().arrays() > 1)
     job.warn("the baseline has no threads, so it uses one array of the mesh");
-  const ir::Outcome outcome = program.run([&](std::span<const ir::Bits> parameters, ir::Memory& memory) {
-    const step::Call call = kernel.prepare(parameters, memory);
+  const auto simulate = [&](std::span<const ir::Bits> parameters, ir::Memory& memory) {
+    const step::Call call = kernel.prepare_interpreted(parameters, memory);
     return job.timed([&] { return kernel.simulate(call); });
-  });
+  };
+  const ir::Outcome outcome = program.run(simulate, kernel.interpreter());
   fabric::Result result = job.timed([&] { return kernel.finish(); });
   result.digest(std::as_bytes(std::span(&outcome.digest, 1)), 0);
 

@@ -14,10 +14,6 @@ using fabric::cgra::Flow;
 
 /// A host thread pays off from about this many basic blocks of a call.
 constexpr std::int64_t blocks_per_host_thread = 200'000;
-/// The counters of so many are not worth asking the host for its free memory.
-constexpr std::int64_t few_arrays = 4096;
-
-double bytes_per_array(const Array& array) { return sizeof(PeCounters) * static_cast<double>(array.shape.size()); }
 
 /// A start message is a flit that names the fork and the shared registers, each a flit of two words.
 std::int64_t start_flits(const Program& program) { return 1 + program.shared_registers; }
@@ -58,12 +54,6 @@ void ArrayMesh::add(Program program) {
   if (options_.details) timelines_.emplace_back();
 }
 
-std::span<PeCounters> ArrayMesh::counters_of(std::int64_t array) {
-  if (std::ssize(counters_) <= array) counters_.resize(array + 1);
-  counters_[array].resize(array_.shape.size());
-  return counters_[array];
-}
-
 Bits ArrayMesh::run(const Call& call) {
   const Executable& executable = programs_[call.program];
   const Program& program = executable.program;
@@ -84,7 +74,7 @@ Bits ArrayMesh::run(const Call& call) {
     }
     target = core.run_alone(core.follow(program.forks[target.index].next, core.shared), call.memory);
   }
-  ledger.settle(counters_of(0));
+  ledger.settle(counters_.of(0));
   now_ = core.now;
   return core.shared[0];
 }
@@ -100,9 +90,7 @@ void ArrayMesh::share_out(const Task& task, const Threads& threads, const Call& 
     options_.host.ranks.broadcast(order);
   }
   first.now = take_share(task, threads, first.shared, &call, &first);
-  auto& [words, forks] = messages_[std::min(arrays(), threads.total())];
-  words += 2 * start_flits(programs_[task.program].program);
-  ++forks;
+  counters_.count_fork(std::min(arrays(), threads.total()), 2 * start_flits(programs_[task.program].program));
 }
 
 void ArrayMesh::serve() {
@@ -174,11 +162,7 @@ Cycle ArrayMesh::take_share(const Task& task, const Threads& threads, const std:
   }
 
   std::vector<Cycle> times(crew.first(first_part + host_threads) - first_array, task.start);
-  if (const std::int64_t more = crew.arrays - std::ssize(counters_); more > 0) {
-    if (more > few_arrays)
-      engine::require_memory(bytes_per_array(array_) * static_cast<double>(more), "the arrays that these threads take");
-    counters_.resize(crew.arrays);
-  }
+  counters_.reserve(crew.arrays);
   add_cost(result_.cost, relay(tiling_, crew.arrays, Flow::outward, times, host.ranks));
   std::vector<engine::Bytes> stores(host_threads);
   std::vector<fabric::Activity> activities(host_threads);
@@ -195,7 +179,7 @@ Cycle ArrayMesh::take_share(const Task& task, const Threads& threads, const std:
       Core& core = array == 0 ? *first : other;
       core.run_threads(threads, first_thread(array, threads, crew), first_thread(array + 1, threads, crew), memory);
       time = core.now;
-      ledger.settle(counters_of(array));
+      ledger.settle(counters_.of(array));
     }
     pack_stores(stores[thread], copy);
   });
@@ -210,73 +194,20 @@ Cycle ArrayMesh::take_share(const Task& task, const Threads& threads, const std:
   return times.empty() ? 0 : times.front();
 }
 
-/// Brings all ranks' counters to the root. Collective.
+/// Collective.
 void ArrayMesh::collect() {
   const engine::Ranks& ranks = options_.host.ranks;
-  engine::Bytes mine;
-  if (!ranks.is_root()) {
-    for (std::int64_t array = 0; array < std::ssize(counters_); ++array) {
-      if (counters_[array].empty()) continue;
-      engine::pack(mine, array);
-      engine::pack_all<PeCounters>(mine, std::exchange(counters_[array], {}));
-    }
-  }
-  for (const engine::Bytes& bytes : ranks.gather(std::move(mine))) {
-    for (engine::Unpacker reader(bytes); !reader.done();) {
-      for (PeCounters& pe : counters_of(reader.read<std::int64_t>())) {
-        fabric::Totals both;
-        both.add(0, pe);
-        both.add(0, reader.read<PeCounters>());
-        pe = both.sum;
-        pe.finish = both.cycles;
-      }
-    }
-  }
+  counters_.gather(ranks);
+  if (ranks.is_root()) counters_.report(result_, options_.details);
   if (!options_.details) return;
-  for (const std::vector<PeCounters>& pes : counters_) {
-    for (const PeCounters& pe : pes) result_.activity.add(fabric::CoreState::starved, 0, pe.finish);
-  }
   ranks.greatest({&now_, 1});
   result_.activity.close(now_, ranks);
-}
-
-/// Adds the words of the forks' start and end messages to the links between the arrays' north-west PEs.
-void ArrayMesh::count_messages() {
-  std::int64_t words = 0;
-  std::int64_t forks = 0;
-  auto used = messages_.rbegin();
-  for (std::int64_t array = messages_.empty() ? 0 : used->first - 1; array > 0; --array) {
-    for (; used != messages_.rend() && used->first > array; ++used) {
-      words += used->second.first;
-      forks += used->second.second;
-    }
-    const Side side = tiling_.side(array);
-    const std::span<PeCounters> parent = counters_of(tiling_.parent(array));
-    Coord at;
-    for (int hop = 0; hop < tiling_.hops(array); ++hop) {
-      parent[array_.shape.index(at)].link_words[index(side)] += words;
-      at = beside(at, side);
-      PeCounters& next = array_.shape.contains(at) ? parent[array_.shape.index(at)] : counters_of(array).front();
-      next.link_words[index(opposite(side))] += forks;
-    }
-  }
 }
 
 fabric::Result ArrayMesh::finish() {
   engine::Bytes stop;
   options_.host.ranks.broadcast(stop);
   collect();
-  count_messages();
-  if (options_.details) result_.pes.resize(tiling_.mesh.size());
-  for (std::int64_t array = 0; array < std::ssize(counters_); ++array) {
-    std::vector<PeCounters>& pes = counters_[array];
-    for (std::int64_t i = 0; i < std::ssize(pes); ++i) {
-      pes[i].starved = pes[i].finish - pes[i].active - pes[i].backpressure;
-      const std::int64_t index = tiling_.mesh.index(tiling_.locate(array, array_.shape.at(i)));
-      result_.totals.add(index, pes[i]);
-      if (options_.details) result_.pes[index] = pes[i];
-    }
-  }
   // The controller may work after the last PE: on a branch, or waiting for a load or for other arrays.
   result_.totals.cycles = now_;
   result_.digest(std::as_bytes(std::span(&now_, 1)), 1);

@@ -7,6 +7,7 @@
 #include "fabric/cgra/tiling.hpp"
 #include "fabric/simulate.hpp"
 #include "kernels/step/core.hpp"
+#include "kernels/step/mesh_counters.hpp"
 #include "mapping/step/inspection.hpp"
 
 namespace wafersim::step {
@@ -23,6 +24,8 @@ class ArrayMesh {
   /// Without a mesh there is one array. Every rank makes one; the root then adds programs and runs calls, while the
   /// others `serve`.
   ArrayMesh(const Array& array, std::optional<fabric::Mesh> mesh, std::uint64_t seed, fabric::RunOptions options = {});
+  ArrayMesh(const ArrayMesh&) = delete;
+  ArrayMesh& operator=(const ArrayMesh&) = delete;
 
   /// The program must be well-formed. Programs are numbered from 0.
   void add(Program program);
@@ -56,9 +59,7 @@ class ArrayMesh {
   Cycle take_share(const Task& task, const Threads& threads, const std::vector<Bits>& shared, const Call* call,
                    Core* first);
   engine::Bytes deal_pages(const Threads& threads, fabric::cgra::Crew crew, const Call* call) const;
-  std::span<fabric::PeCounters> counters_of(std::int64_t array);
   void collect();
-  void count_messages();
 
   Array array_;
   fabric::cgra::Tiling tiling_;
@@ -69,8 +70,7 @@ class ArrayMesh {
   Cycle now_ = 0;
   std::uint64_t serial_ = 0;  ///< of calls and forks, for their streams of jitter
   std::int64_t most_threads_ = 1;
-  std::vector<std::vector<fabric::PeCounters>> counters_;  ///< by array; empty unless it worked on this rank
-  std::map<std::int64_t, std::pair<std::int64_t, std::int64_t>> messages_;  ///< by arrays used: words out, and forks
+  MeshCounters counters_{tiling_};
   std::deque<Timeline> timelines_;
   fabric::Result result_;
 };

@@ -20,10 +20,16 @@ Kernel::Kernel(ir::Function function, const fabric::Machine& machine, Options op
     : function_(std::move(function)),
       options_(std::move(options)),
       arrays_(Array(machine), options_.mesh, options_.seed, options_.run),
-      inspector_(function_) {}
+      inspector_(function_, arrays_.ships_pages()) {}
 
 Call Kernel::prepare(std::span<const Bits> parameters, ir::Memory& memory) {
-  inspection_ = inspector_.inspect(parameters, memory, arrays_.ships_pages());
+  ir::Memory copy([&](ir::Address address, ir::Memory::PageBytes bytes) { return memory.copy_page(address, bytes); });
+  interpreter().run(parameters, copy);
+  return prepare_interpreted(parameters, memory);
+}
+
+Call Kernel::prepare_interpreted(std::span<const Bits> parameters, ir::Memory& memory) {
+  inspection_ = inspector_.conclude(parameters);
   Facts& facts = inspection_.facts;
   const auto is_short_and_new = [&] { return inspection_.blocks < long_call_blocks && !variant_for_.contains(facts); };
   if (variants_.size() >= free_variants && is_short_and_new()) facts.arguments.clear();

@@ -37,6 +37,10 @@ class Kernel {
   Call prepare(std::span<const Bits> parameters, ir::Memory& memory);
   Bits simulate(const Call& call) { return arrays_.run(call); }
 
+  /// In place of `prepare`, for a call that `interpreter()` has just run on a copy of the memory, as ir::Program does.
+  Call prepare_interpreted(std::span<const Bits> parameters, ir::Memory& memory);
+  ir::Interpreter& interpreter() { return inspector_.interpreter(); }
+
   /// Over all calls.
   Cycle cycles() const { return arrays_.cycles(); }
   /// In the order of their first calls.

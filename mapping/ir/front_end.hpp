@@ -54,8 +54,10 @@ class Program {
   /// Runs main natively, as a child process with our stdin, stdout and stderr; its output is complete, and ends in a
   /// newline, on return. The interpreter runs each call first, so a back end never meets a call that faults. What the
   /// back end stores and returns is what the program gets. A program that crashes, ends with a status other than 0
-  /// or never calls the kernel is an Error, and so is one whose kernel's loops repeat over `most_repeats` times.
-  Outcome run(const BackEnd& back_end, std::uint64_t most_repeats = Interpreter::unlimited) const;
+  /// or never calls the kernel is an Error.
+  Outcome run(const BackEnd& back_end) const;
+  /// The same with the caller's interpreter of the kernel, which may have a limit or an observer.
+  Outcome run(const BackEnd& back_end, Interpreter& interpreter) const;
 
  private:
   std::shared_ptr<const Descriptor> executable_;

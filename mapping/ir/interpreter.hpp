@@ -12,11 +12,9 @@ namespace wafersim::ir {
 
 class Interpreter {
  public:
-  static constexpr std::uint64_t unlimited = ~std::uint64_t{0};
-
   /// The function must outlive the interpreter. It fails once its loops have repeated more than `most_repeats` times
   /// over all calls.
-  explicit Interpreter(const Function& function, std::uint64_t most_repeats = unlimited);
+  explicit Interpreter(const Function& function, std::uint64_t most_repeats = ~std::uint64_t{0});
 
   /// Takes a value for each parameter, and returns the result (0 for void). A wild address, a division by zero or a
   /// failed assertion is refused with its file and line.

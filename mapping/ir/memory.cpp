@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/error.hpp"
+#include "engine/memory.hpp"
+
 namespace wafersim::ir {
 namespace {
 
@@ -9,6 +12,8 @@ static_assert(std::endian::native == std::endian::little);
 
 /// Allocated storage starts above any address that a program can have, at a pattern that data is unlikely to hold.
 constexpr Address first_allocation = 0x5afe'c0d0'0000'0000;
+
+constexpr std::size_t pages_between_checks = 1 << 14;
 
 }  // namespace
 
@@ -27,6 +32,12 @@ Memory::Page* Memory::find(Address address) {
     const auto allocation = allocations_.upper_bound(start);
     const bool allocated = allocation != allocations_.end() && allocation->second <= start;
     if (!allocated && !(source_ && source_(start, page->bytes))) return nullptr;
+    if ((pages_.size() + 1) % pages_between_checks == 0) {
+      // Twice what the next pages take with their marks.
+      engine::require_memory(
+          4.0 * pages_between_checks * page_size,
+          fmt::format("the kernel has touched {} MiB, and going on", (pages_.size() + 1) * page_size >> 20));
+    }
     found = pages_.emplace(start, std::move(page)).first;
   }
   Page* const page = found->second.get();

@@ -82,6 +82,9 @@ std::string Tool::finish() {
   std::array<char, 4096> buffer{};
   for (ssize_t count = 0; (count = TEMP_FAILURE_RETRY(read(output, buffer.data(), buffer.size()))) > 0;) {
     printed.append(buffer.data(), count);
+    // clang would go on in silence to the end of a file that is no C, which can take minutes.
+    const std::size_t last = printed.find("fatal error: too many errors emitted");
+    if (last != std::string::npos) refuse("{}and more", printed.substr(0, last));
   }
   output_.first.close();
   const int status = process_.wait();

@@ -75,10 +75,14 @@ Program::Program(const Sources& sources) {
   argv_.insert(argv_.end(), sources.arguments.begin(), sources.arguments.end());
 }
 
-Outcome Program::run(const BackEnd& back_end, std::uint64_t most_repeats) const {
+Outcome Program::run(const BackEnd& back_end) const {
+  Interpreter interpreter(kernel_);
+  return run(back_end, interpreter);
+}
+
+Outcome Program::run(const BackEnd& back_end, Interpreter& interpreter) const {
   const auto passed =
       std::ranges::count_if(kernel_.parameters, [](const Parameter& p) { return p.kind != Parameter::Kind::local; });
-  Interpreter interpreter(kernel_, most_repeats);
   Outcome outcome;
   Child child(*executable_, argv_);
   while (const auto arguments = child.next_call(passed)) {

@@ -48,7 +48,8 @@ bool has_front_end() { return !std::string_view(CLANG).empty(); }
 
 Toolchain::Toolchain(std::span<const std::string> flags) : flags_(flags.begin(), flags.end()) {
   if (!has_front_end()) refuse("this build cannot compile C or Brook: configure it with -DWAFERSIM_LLVM=ON");
-  std::erase(flags_, "-w");  // it would silence the one warning that is needed
+  // A makefile's flags may hold these. The one would silence a warning that is needed, and the other stop the link.
+  std::erase_if(flags_, [](const std::string& flag) { return flag == "-w" || flag == "-c"; });
   std::string name = fs::temp_directory_path() / "wafersim-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail_system_call("make the folder " + name);
   folder_ = name;

@@ -9,11 +9,6 @@
 namespace wafersim::step {
 namespace {
 
-struct Extent {
-  ir::Address low = ~ir::Address{0};
-  ir::Address high = 0;  ///< past the end
-};
-
 std::vector<std::uint32_t> shaping_parameters(const ir::Function& function, std::span<const ir::Value> accesses) {
   std::vector<ir::Value> pending;
   for (const ir::Value access : accesses) pending.push_back(function[access].operands[0]);
@@ -30,22 +25,6 @@ std::vector<std::uint32_t> shaping_parameters(const ir::Function& function, std:
   return found;
 }
 
-/// For each pointer, the least one among those that overlap it, directly or through others.
-std::vector<std::uint32_t> group_overlaps(const std::vector<Extent>& extents) {
-  std::vector<std::uint32_t> object(extents.size());
-  std::iota(object.begin(), object.end(), 0);
-  std::vector<std::uint32_t> sorted = object;
-  std::ranges::sort(sorted, {}, [&](std::uint32_t pointer) { return extents[pointer].low; });
-  for (auto first = sorted.begin(); first != sorted.end();) {
-    ir::Address high = extents[*first].high;
-    auto last = first + 1;
-    for (; last != sorted.end() && extents[*last].low < high; ++last) high = std::max(high, extents[*last].high);
-    const std::uint32_t least = *std::min_element(first, last);
-    for (; first != last; ++first) object[*first] = least;
-  }
-  return object;
-}
-
 }  // namespace
 
 void Inspection::assume_nothing() {
@@ -56,51 +35,72 @@ void Inspection::assume_nothing() {
   pages = {{0, std::move(all)}};
 }
 
-Inspector::Inspector(const ir::Function& function)
+Inspector::Inspector(const ir::Function& function, bool with_pages)
     : function_(function),
       interpreter_(function),
       pragmas_(function, interpreter_),
-      pointer_(function.values.size()),
+      with_pages_(with_pages),
+      by_value_(function.values.size()),
       pointers_(function.parameters.size()) {
   for (const ir::Block& block : function.blocks) {
     for (const ir::Value value : block.body) {
-      if (!is_access(function[value])) continue;
+      const ir::Instruction& it = function[value];
+      if (!is_access(it)) continue;
       accesses_.push_back(value);
-      pointer_[value] = function[value].base == ir::none ? pointers_++ : function[value].base;
+      by_value_[value] = {it.base == ir::none ? static_cast<std::uint32_t>(pointers_.size()) : it.base,
+                          size_of(it.type())};
+      if (it.base == ir::none) pointers_.emplace_back();
     }
   }
   shaping_ = shaping_parameters(function, accesses_);
+  interpreter_.watch([this](ir::Value access, ir::Address address) { note(access, address); });
 }
 
-Inspection Inspector::inspect(std::span<const Bits> parameters, ir::Memory& memory, bool with_pages) {
+inline void Inspector::note(ir::Value access, ir::Address address) {
   constexpr ir::Address page = ir::Memory::page_size;
-  std::vector<Extent> extents(pointers_);
-  std::vector<std::set<ir::Address>> pages(with_pages ? pointers_ : 0);
-  std::vector<ir::Address> last_page(with_pages ? function_.values.size() : 0);
-  pragmas_.start();
-  interpreter_.watch([&](ir::Value access, ir::Address address) {
-    pragmas_.note(access, address);
-    const ir::Address end = address + size_of(function_[access].type());
-    Extent& extent = extents[pointer_[access]];
-    extent = {std::min(extent.low, address), std::max(extent.high, end)};
-    if (!with_pages) return;
-    for (const ir::Address start : {address / page * page, (end - 1) / page * page}) {
-      if (std::exchange(last_page[access], start) != start) pages[pointer_[access]].insert(start);
-    }
-  });
-  const auto blocks = [&] { return std::reduce(interpreter_.visits().begin(), interpreter_.visits().end()); };
-  const std::uint64_t before = blocks();
-  ir::Memory copy([&](ir::Address address, ir::Memory::PageBytes bytes) { return memory.copy_page(address, bytes); });
-  interpreter_.run(parameters, copy);
-  interpreter_.watch({});
+  pragmas_.note(access, address);
+  Access& it = by_value_[access];
+  Pointer& pointer = pointers_[it.pointer];
+  pointer.low = std::min(pointer.low, address);
+  pointer.high = std::max(pointer.high, address + it.bytes);
+  if (!with_pages_) return;
+  for (const ir::Address start : {address / page * page, (address + it.bytes - 1) / page * page}) {
+    if (std::exchange(it.last_page, start) != start) pointer.pages.insert(start);
+  }
+}
 
-  Inspection found{.facts = {.independent = pragmas_.finish()}, .blocks = blocks() - before};
-  const std::vector<std::uint32_t> object = group_overlaps(extents);
-  for (const ir::Value access : accesses_) found.facts.objects[access] = object[pointer_[access]];
+/// For each pointer, the least one among those that overlap it, directly or through others.
+std::vector<std::uint32_t> Inspector::group_overlaps() const {
+  std::vector<std::uint32_t> object(pointers_.size());
+  std::iota(object.begin(), object.end(), 0);
+  std::vector<std::uint32_t> sorted = object;
+  std::ranges::sort(sorted, {}, [&](std::uint32_t pointer) { return pointers_[pointer].low; });
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    ir::Address high = pointers_[*first].high;
+    auto last = first + 1;
+    for (; last != sorted.end() && pointers_[*last].low < high; ++last) high = std::max(high, pointers_[*last].high);
+    const std::uint32_t least = *std::min_element(first, last);
+    for (; first != last; ++first) object[*first] = least;
+  }
+  return object;
+}
+
+Inspection Inspector::conclude(std::span<const Bits> parameters) {
+  const std::uint64_t blocks = std::reduce(interpreter_.visits().begin(), interpreter_.visits().end());
+  Inspection found{.facts = {.independent = pragmas_.conclude()},
+                   .blocks = blocks - std::exchange(blocks_before_, blocks)};
+  const std::vector<std::uint32_t> object = group_overlaps();
+  for (const ir::Value access : accesses_) {
+    found.facts.objects[access] = object[by_value_[access].pointer];
+    by_value_[access].last_page = 0;
+  }
   for (const std::uint32_t i : shaping_) {
     found.facts.arguments[i] = truncate(parameters[i], function_[function_.parameters[i].value].type());
   }
-  for (std::size_t pointer = 0; pointer < pages.size(); ++pointer) found.pages[object[pointer]].merge(pages[pointer]);
+  for (std::size_t i = 0; i < pointers_.size(); ++i) {
+    if (with_pages_) found.pages[object[i]].insert(pointers_[i].pages.begin(), pointers_[i].pages.end());
+    pointers_[i] = {};
+  }
   return found;
 }
 

@@ -11,20 +11,18 @@ class PragmaCheck {
   /// The interpreter is the function's. Both must outlive the check.
   PragmaCheck(const ir::Function& function, const ir::Interpreter& interpreter);
 
-  /// Before each call.
-  void start();
   /// Takes each of the interpreter's accesses.
   void note(ir::Value access, ir::Address address) {
     for (const std::uint32_t claim : claims_around_[function_[access].block]) touch(claims_[claim], access, address);
   }
-  /// The headers of the loops in which no iteration touched what another stored, in ascending order.
-  std::vector<ir::BlockId> finish();
+  /// The headers of the loops in which no iteration touched what another stored, in ascending order. Ends the call.
+  std::vector<ir::BlockId> conclude();
 
  private:
   struct Claim {
     ir::BlockId header = ir::none;
     ir::BlockId preheader = ir::none;
-    unsigned grain = 8;     ///< bytes of its smallest store
+    unsigned shift = 3;     ///< its grain, of 2^shift bytes, is no more than its smallest store
     std::size_t level = 0;  ///< claims around it
     bool holds = true;
     std::uint64_t run = 0, iteration = 0;  ///< the visits of its preheader and header, at its last access

@@ -141,6 +141,12 @@ def test_a_failure_on_the_root_stops_every_rank():
     assert "registers" in refusal("step", *BLEND, "--mesh", "8x8", "--set", "array.registers=2", ranks=2)
 
 
+def test_a_file_that_is_no_c_is_refused_at_its_first_errors(tmp_path):
+    source = tmp_path / "moves.c"
+    source.write_text("".join(f"l{i}: ${i} -> pu0@in0; st -> lsu@opc\n" for i in range(50000)))
+    assert "moves.c:1:3" in refusal("step", source, "--kernel", "f")
+
+
 def test_bad_options_are_named():
     assert "does not hold one 4x4 array" in refusal("step", *BLEND, "--mesh", "3x9")
     assert "modulo" in refusal("step", *BLEND, "--schedule", "modul")

@@ -15,7 +15,8 @@ __attribute__((constructor)) static void wafersim_end_with_parent(void) { prctl(
 // Sends the arguments and, in the spare word after them, the process id. By the time the result comes back, wafersim
 // has written the kernel's stores into this process.
 uint64_t wafersim_call(uint64_t* words, uint64_t arguments) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  // Among the zeros it could lie beyond a large array of the program's, out of this code's reach.
+  static pthread_mutex_t lock __attribute__((section(".data"))) = PTHREAD_MUTEX_INITIALIZER;
   const int saved = errno;
   const ssize_t size = (arguments + 1) * sizeof *words;
   uint64_t result;
