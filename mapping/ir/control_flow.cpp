@@ -76,10 +76,14 @@ Dominators::Dominators(const Function& function)
     }
     return a;
   };
+  std::vector<BlockId> predecessors;
   for (bool changed = true; std::exchange(changed, false);) {
     for (std::size_t i = 1; i < order.size(); ++i) {
       BlockId above = none;
-      for (const BlockId before : function.blocks[order[i]].predecessors) {
+      // The latest first, so that the many branches to one exit climb the tree once between them.
+      predecessors = function.blocks[order[i]].predecessors;
+      std::ranges::sort(predecessors, std::greater(), [&](BlockId block) { return rank[block]; });
+      for (const BlockId before : predecessors) {
         if (before == 0 || parent_[before] != none) above = above == none ? before : meet(above, before);
       }
       changed |= std::exchange(parent_[order[i]], above) != above;

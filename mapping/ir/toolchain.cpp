@@ -161,7 +161,11 @@ Function Toolchain::lower(std::string_view text, std::string_view kernel) {
 std::pair<Function, Descriptor> Toolchain::build(std::span<const fs::path> files, std::string_view kernel) const {
   if (files.empty()) refuse("no C file was given");
   Words sources;
-  std::ranges::transform(files, std::back_inserter(sources), source_name);
+  for (const fs::path& file : files) {
+    std::string& source = sources.emplace_back(source_name(file));
+    // A pipe can be read only once.
+    if (fs::is_fifo(file)) source = write(fmt::format("pipe{}.c", sources.size()), contents_of(file));
+  }
   const std::string host = folder_ / "host.o";
   const std::string program = folder_ / "program";
   Tool compiler(compilation(sources[0], "c", 0));

@@ -28,6 +28,7 @@ RegisterSet joined(const RegisterSet& a, const RegisterSet& b) {
 /// Those of `live` that none of `writes`, of an exit or a fork, gives a value.
 RegisterSet passing(const RegisterSet& live, const auto& writes) {
   std::vector<Register> written;
+  written.reserve(writes.size());
   for (const auto& write : writes) written.push_back(write.to);
   RegisterSet rest;
   std::ranges::set_difference(live, as_set(std::move(written)), std::back_inserter(rest));
