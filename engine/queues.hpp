@@ -26,13 +26,13 @@ class QueuePool {
   /// Fetches the queue's last node, which is its first too unless it is long.
   void prefetch(Queue queue) const { prefetch_line(&nodes_[queue.last]); }
 
-  template <class Value = T>
-  [[gnu::always_inline]] void push(Queue& queue, Value&& value) {
+  /// Appends a place, for the caller to fill.
+  [[gnu::always_inline]] T& push(Queue& queue) {
     if (free_ == 0) grow();
     const std::uint32_t node = std::exchange(free_, nodes_[free_].next);
-    nodes_[node].value = std::forward<Value>(value);
     nodes_[node].next = queue.empty() ? node : std::exchange(nodes_[queue.last].next, node);
     queue.last = node;
+    return nodes_[node].value;
   }
 
   T pop(Queue& queue) {

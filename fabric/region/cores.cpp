@@ -82,7 +82,11 @@ void Region::queue_group(Id pe, std::span<const Op> group) {
   check_group(pe, group);
   CoreRecord& core = cores_[pe];
   for (const Op& op : group) {
-    if (op.words != 0) queued_.push(core.queue, {op, core.queueing_phase, false});
+    if (op.words == 0) continue;
+    QueuedOp& queued = queued_.push(core.queue);
+    queued.op = op;
+    queued.phase = core.queueing_phase;
+    queued.ends_group = false;
   }
   if (!core.queue.empty()) queued_.back(core.queue).ends_group = true;
 }

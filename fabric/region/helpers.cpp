@@ -115,7 +115,7 @@ void Helpers::post(Mover& mover, Sender& sender) {
   const Op& op = region_.op_of(mover);
   const bool posted = op.recv == Color::none && op.store == Buffer::none && op.pace == 1;
   const Op forward{.words = op.words, .recv = op.send, .send = op.send, .passes = op.passes};
-  transfers_.push(sender.transfers, {forward, region_.inject_channel(mover.pe, op.send), posted});
+  transfers_.push(sender.transfers) = {forward, region_.inject_channel(mover.pe, op.send), posted};
   if (!posted) return;
   mover.left = 1;
   mover.sink_count = 0;

@@ -84,7 +84,7 @@ template <class Wires>
 [[gnu::always_inline]] inline Tokens* Region::lacking(const Mover& mover, Wires wires, std::int64_t& in_hand) {
   in_hand = mover.left;
   Tokens* looked_at = nullptr;
-  const auto has_token = [&](Tokens& tokens) {
+  const auto has_token = [&](Tokens& tokens) __attribute__((always_inline)) {
     looked_at = &tokens;
     tokens.catch_up(now_, runs_);
     in_hand = std::min(in_hand, std::min<std::int64_t>(tokens.ready, Run::longest));
@@ -92,7 +92,9 @@ template <class Wires>
     return tokens.ready != 0;
   };
   if (wires.has_source() && !has_token(wires.source().words)) return looked_at;
-  return wires.all_sinks([&](Channel& sink) { return has_token(sink.credits); }) ? nullptr : looked_at;
+  return wires.all_sinks([&](Channel& sink) __attribute__((always_inline)) { return has_token(sink.credits); })
+             ? nullptr
+             : looked_at;
 }
 
 }  // namespace wafersim::fabric

@@ -30,7 +30,7 @@ bool Tokens::join(Run run, RunPool& pool) {
   const bool in_step = gap > 0 && gap <= Stride::widest && run.first == newest.first + newest.count * gap &&
                        (run.count == 1 || run.stride == static_cast<std::int32_t>(gap));
   if (!in_step || std::int64_t{newest.count} + run.count > INT32_MAX) {
-    pool.push(older, newest);
+    pool.push(older) = newest;
     return false;
   }
   newest.count += run.count;

@@ -9,7 +9,7 @@ namespace wafersim::fabric {
 
 [[gnu::always_inline]] inline void Region::queue_values(Channel& channel, Words&& words) {
   if (channel.first_values.empty()) return channel.first_values.swap(words);
-  values_.push(channel.more_values, std::move(words));
+  values_.push(channel.more_values) = std::move(words);
 }
 
 [[gnu::always_inline]] inline void Region::put_values(Id id, Words&& words) {

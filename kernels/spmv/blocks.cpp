@@ -1,9 +1,29 @@
 #include "kernels/spmv/blocks.hpp"
 
+#include "engine/prefetch.hpp"
 #include "mapping/sparse/large_arrays.hpp"
 #include "mapping/sparse/parallel.hpp"
 
 namespace wafersim::kernels {
+namespace {
+
+/// Where a column goes. One look-up gives both, since it misses the cache for a scattered matrix.
+struct Column {
+  std::int32_t x;
+  std::int32_t place;
+};
+
+/// A mesh row's matrix rows may lie anywhere. This fetches a coming one's start, entries and first columns in turn.
+void prefetch_rows(const sparse::Matrix& matrix, std::span<const sparse::Index> rows, const Column* columns) {
+  if (rows.size() <= 8) return;
+  engine::prefetch(matrix.row_start[rows[8]]);
+  engine::prefetch_line(matrix.col.data() + matrix.row_start[rows[5]]);
+  engine::prefetch_line(matrix.values.real.data() + matrix.row_start[rows[5]]);
+  const auto soon = matrix.row(rows[2]);
+  for (const sparse::Index j : soon.first(std::min<std::size_t>(soon.size(), 16))) engine::prefetch(columns[j]);
+}
+
+}  // namespace
 
 MatrixBlocks::MatrixBlocks(const sparse::Matrix& matrix, const ProductPlan& plan, const VectorLayout& x,
                            const VectorLayout& y, const std::vector<bool>& local)
@@ -25,11 +45,6 @@ MatrixBlocks::MatrixBlocks(const sparse::Matrix& matrix, const ProductPlan& plan
 template <class T>
 void MatrixBlocks::distribute(const sparse::Matrix& matrix, const ProductPlan& plan, const VectorLayout& x,
                               const VectorLayout& y) {
-  // One look-up gives both, since it misses the cache for a scattered matrix.
-  struct Column {
-    std::int32_t x;
-    std::int32_t place;
-  };
   const auto columns = sparse::large_array<Column>(matrix.cols);
   sparse::for_each_index(mesh_.width, 1 + (std::int64_t{mesh_.width} << 16) / (matrix.cols + 1),
                          [&](std::int64_t line) {
@@ -49,10 +64,12 @@ void MatrixBlocks::distribute(const sparse::Matrix& matrix, const ProductPlan& p
       const std::int64_t* starts = &starts_[line * mesh_.width];
       if (reaches_.empty() && starts[0] == starts[mesh_.width]) continue;
       std::copy_n(starts, mesh_.width, next.begin());
-      std::uint32_t row = 0;
-      for (const sparse::Index i : y.line(line)) {
+      const std::span<const sparse::Index> rows = y.line(line);
+      for (std::uint32_t row = 0; row < rows.size(); ++row) {
+        prefetch_rows(matrix, rows.subspan(row), columns.get());
+        const sparse::Index i = rows[row];
         for (std::int64_t k = matrix.row_start[i]; k < matrix.row_start[i + 1]; ++k) {
-          __builtin_prefetch(&columns[matrix.col[std::min(k + 16, matrix.nnz() - 1)]]);
+          if (k + 16 < matrix.row_start[i + 1]) engine::prefetch(columns[matrix.col[k + 16]]);
           const Column column = columns[matrix.col[k]];
           if (!reaches_.empty()) {
             Reach& reach = reaches_[line * mesh_.width + column.x];
@@ -64,7 +81,6 @@ void MatrixBlocks::distribute(const sparse::Matrix& matrix, const ProductPlan& p
           places_[slot] = {row, static_cast<std::uint32_t>(column.place)};
           values[slot++] = number_at<T>(matrix.values, k);
         }
-        ++row;
       }
     }
   });
