@@ -1,6 +1,7 @@
 #include "mapping/ir/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -75,12 +76,17 @@ Tool::Tool(const std::vector<std::string>& command)
   output_.second.close();
 }
 
-std::string Tool::finish() {
+std::string Tool::finish(const std::function<void()>& watch) {
   gate_.second.close();
   const int output = output_.first.number();
   std::string printed;
   std::array<char, 4096> buffer{};
-  for (ssize_t count = 0; (count = TEMP_FAILURE_RETRY(read(output, buffer.data(), buffer.size()))) > 0;) {
+  const auto read_more = [&] {
+    constexpr int milliseconds = 50;
+    for (pollfd ready{output, POLLIN}; poll(&ready, 1, milliseconds) <= 0;) watch();
+    return read(output, buffer.data(), buffer.size());
+  };
+  for (ssize_t count = 0; (count = read_more()) > 0;) {
     printed.append(buffer.data(), count);
     // clang would go on in silence to the end of a file that is no C, which can take minutes.
     const std::size_t last = printed.find("fatal error: too many errors emitted");

@@ -1,8 +1,9 @@
-// Child processes and file descriptors that clean up after themselves. No shell is involved.
+// Child processes and file descriptors that clean up after themselves.
 #pragma once
 
 #include <sys/types.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -61,8 +62,9 @@ class Tool {
 
   explicit Tool(const std::vector<std::string>& command);
 
-  /// Waits for its end, and returns what it printed. If it fails, that is the Error's message.
-  std::string finish();
+  /// Waits for its end, and returns what it printed. If it fails, that is the Error's message. `watch` is called
+  /// many times a second meanwhile, and may throw.
+  std::string finish(const std::function<void()>& watch = [] {});
 
  private:
   std::string name_;

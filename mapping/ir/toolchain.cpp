@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t files_at_once = 4;
+constexpr std::uintmax_t most_expanded_mib = 64;
 
 /// Beside an installed program; for other users of the library, in the build tree or where it was installed.
 fs::path find_lowering_program() {
@@ -53,6 +54,8 @@ Toolchain::Toolchain(std::span<const std::string> flags) : flags_(flags.begin(),
   std::string name = fs::temp_directory_path() / "wafersim-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail_system_call("make the folder " + name);
   folder_ = name;
+  janitor_.emplace(
+      Words{"/bin/sh", "-c", R"(trap '' INT TERM HUP; read -r _ < "$1"; rm -rf -- "$0")", name, Tool::gate});
 }
 
 Toolchain::~Toolchain() {
@@ -111,10 +114,20 @@ std::string Toolchain::write_source(std::string_view text) const {
   return write("kernel.c", fmt::format("#line 1 \"kernel.c\"\n{}", text));
 }
 
-void Toolchain::compile_with_pragmas(const std::string& source, std::size_t module) const {
+std::string Toolchain::expand(const std::string& source, const Words& defaults) const {
   const std::string expanded = folder_ / "expanded.i";
-  Tool(clang({"-O2"}, {"-E", "-o", expanded, "-x", "c", source})).finish();
-  Tool(compilation(write("marked.i", mark_openmp_loops(contents_of(expanded))), "cpp-output", module)).finish();
+  Tool(clang(defaults, {"-E", "-fno-temp-file", "-o", expanded, "-x", "c", source})).finish([&] {
+    std::error_code absent;
+    if (const auto size = fs::file_size(expanded, absent); !absent && size > most_expanded_mib << 20) {
+      refuse("the macros expand to more than the limit of {} MiB", most_expanded_mib);
+    }
+  });
+  return contents_of(expanded);
+}
+
+void Toolchain::compile_with_pragmas(const std::string& source, std::size_t module) const {
+  const std::string marked = write("marked.i", mark_openmp_loops(expand(source, {"-O2"})));
+  Tool(compilation(marked, "cpp-output", module)).finish();
 }
 
 /// `first` is at work on the first source already. clang warns of the OpenMP pragmas that it passes over.
@@ -142,11 +155,7 @@ Function Toolchain::read_graph() const {
   return function;
 }
 
-std::string Toolchain::preprocess(std::string_view text) const {
-  const std::string expanded = folder_ / "expanded.i";
-  Tool(clang({"-undef"}, {"-E", "-o", expanded, write_source(text)})).finish();
-  return contents_of(expanded);
-}
+std::string Toolchain::preprocess(std::string_view text) const { return expand(write_source(text), {"-undef"}); }
 
 Function Toolchain::lower(std::string_view text, std::string_view kernel) {
   flags_.emplace_back("-femit-all-decls");  // a static kernel has no caller here

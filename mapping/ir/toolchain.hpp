@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,6 +38,7 @@ class Toolchain {
   Words compilation(const std::string& source, const char* language, std::size_t module) const;
   Words lowering(std::string_view kernel, const std::string& host, std::size_t modules) const;
   std::string module_path(std::size_t module) const;
+  std::string expand(const std::string& source, const Words& defaults) const;
   void compile_with_pragmas(const std::string& source, std::size_t module) const;
   void finish_compiling(std::span<const std::string> sources, Tool& first) const;
   Function read_graph() const;
@@ -45,6 +47,7 @@ class Toolchain {
 
   Words flags_;
   std::filesystem::path folder_;
+  std::optional<Tool> janitor_;  ///< removes the folder if this process is killed
 };
 
 }  // namespace wafersim::ir

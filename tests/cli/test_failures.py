@@ -11,7 +11,7 @@ from program import MPI_ENVIRONMENT, PROGRAM, command, refusal, run, summary
 
 TINY = ("collective", "chain-reduce", "--words", "4", "--mesh", "4x1")
 BANNER = b"%%MatrixMarket matrix coordinate real general\n"
-ENDLESS = ("collective", "allreduce", "--words", "1e4", "--mesh", "400x400", "--set", "link.depth=1", "--progress")
+ENDLESS = ("cg", "laplace2d:300", "--mesh", "64x64", "--tolerance", "0", "--progress")
 
 
 @pytest.mark.parametrize("arguments, expected", [
