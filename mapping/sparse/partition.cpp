@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
+#include <future>
 #include <limits>
 #include <mutex>
 
@@ -13,6 +15,21 @@
 
 namespace wafersim::sparse {
 namespace {
+
+/// METIS traps SIGTERM as a call starts, and jumps out of the call on it, from whichever thread got the signal. So the
+/// call runs on a thread of its own, while this one puts the process's handler back.
+template <class Call>
+int call_metis(const Call& call) {
+  static std::mutex one_at_a_time;  // METIS keeps its random state in globals
+  const std::scoped_lock lock(one_at_a_time);
+  struct sigaction own{};
+  sigaction(SIGTERM, nullptr, &own);
+  std::future<int> status = std::async(std::launch::async, call);
+  for (bool done = false; !done; sigaction(SIGTERM, &own, nullptr)) {
+    done = status.wait_for(std::chrono::milliseconds(1)) == std::future_status::ready;
+  }
+  return status.get();
+}
 
 /// Parts of equal numbers of entries. Recursive bisection numbers them so that near numbers are near in the graph.
 std::vector<idx_t> cut_graph(const Graph& graph, idx_t parts, std::uint64_t seed) {
@@ -34,12 +51,11 @@ std::vector<idx_t> cut_graph(const Graph& graph, idx_t parts, std::uint64_t seed
   options[METIS_OPTION_SEED] = static_cast<idx_t>(seed % std::numeric_limits<std::int32_t>::max());
   idx_t constraints = 1;
   idx_t cut = 0;
-  static std::mutex one_at_a_time;  // METIS keeps its random state in globals
-  const std::scoped_lock lock(one_at_a_time);
-  if (METIS_PartGraphRecursive(&size, &constraints, start.data(), neighbors.data(), weights.data(), nullptr, nullptr,
-                               &parts, nullptr, nullptr, options.data(), &cut, part_of.data()) != METIS_OK) {
-    fail(Failure::system, "METIS could not partition the matrix");
-  }
+  const int status = call_metis([&] {
+    return METIS_PartGraphRecursive(&size, &constraints, start.data(), neighbors.data(), weights.data(), nullptr,
+                                    nullptr, &parts, nullptr, nullptr, options.data(), &cut, part_of.data());
+  });
+  if (status != METIS_OK) fail(Failure::system, "METIS could not partition the matrix");
   return part_of;
 }
 

@@ -3,12 +3,15 @@ import csv
 import os
 import re
 import resource
+import signal
+import subprocess
+import time
 
 import h5py
 import numpy as np
 import pytest
 
-from program import SHARED, needs_shared, refusal, summary
+from program import SHARED, command, needs_shared, refusal, summary
 
 GRID = ["laplace2d:12", "--factor", "ic0", "--mesh", "5x4"]
 
@@ -71,6 +74,15 @@ def test_a_huge_header_is_refused_within_a_gibibyte(tmp_path, size):
     error = refusal("sptrsv", tmp_path / "m.mtx",
                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))
     assert "m.mtx" in error
+
+
+def test_sigterm_ends_a_run_while_metis_partitions():
+    words = command("sptrsv", "laplace2d:700", "--factor", "lower", "--mesh", "100x100", "--mapping", "partition")
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        time.sleep(1)
+        process.terminate()
+        message = process.communicate(timeout=60)[1]
+    assert process.returncode == -signal.SIGTERM and "METIS" not in message
 
 
 @needs_shared
