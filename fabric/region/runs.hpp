@@ -94,7 +94,7 @@ template <class Wires>
 [[gnu::always_inline]] inline Region::Rhythm Region::rhythm_of(const Mover& mover, Wires wires) {
   Rhythm rhythm{mover.pace};
   bool is_source = wires.has_source();
-  for_each_input(wires, [&](const Tokens& tokens) {
+  for_each_input(wires, [&](const Tokens& tokens) __attribute__((always_inline)) {
     const Run& run = tokens.next(runs_);
     if (tokens.ready == 1 && run.count > 1 && run.stride != mover.pace && (run.stride.is_even() || mover.pace == 1)) {
       const Stride stride = run.stride.before();

@@ -35,9 +35,7 @@ class Stride {
   /// Of beat `i`, from 0.
   Cycle offset(std::int64_t i) const { return is_even() ? i * gap() : uneven_offset(i); }
   /// How many beats have at most this offset, which is not negative.
-  std::int64_t beats_by(Cycle offset) const {
-    return code_ == 1 ? offset + 1 : is_even() ? offset / gap() + 1 : uneven_beats_by(offset);
-  }
+  std::int64_t beats_by(Cycle offset) const { return is_even() ? offset / gap() + 1 : uneven_beats_by(offset); }
   /// The stride from beat `i` on, and from the beat before the first.
   Stride after(std::int64_t i) const { return is_even() ? *this : uneven_after(i); }
   Stride before() const { return after(beats() - 1); }

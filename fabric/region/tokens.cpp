@@ -4,6 +4,14 @@
 
 namespace wafersim::fabric {
 
+std::int32_t Run::pass_spaced(Cycle now) {
+  const auto reached = static_cast<std::int32_t>(std::min<std::int64_t>(stride.beats_by(now - first), count));
+  first += stride.offset(reached);
+  stride = stride.after(reached);
+  count -= reached;
+  return reached;
+}
+
 bool Tokens::pass_older(Cycle now, RunPool& pool) {
   while (!older.empty()) {
     ready += pool.front(older).pass(now);
@@ -13,7 +21,9 @@ bool Tokens::pass_older(Cycle now, RunPool& pool) {
   return true;
 }
 
-std::int64_t Tokens::in_time(const Run& run, Cycle slack, Stride need) {
+std::int64_t Tokens::spaced_in_time(const Run& run, Cycle start, Stride need) {
+  const Cycle slack = start - run.first;
+  if (slack < 0) return 0;
   // After so many tokens both strides begin anew, with the slack changed by the same amount every time.
   const std::int64_t round = std::lcm(run.stride.beats(), need.beats());
   Cycle least = slack;

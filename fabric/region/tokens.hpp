@@ -21,15 +21,17 @@ struct Run {
   Stride stride = 1;
 
   /// Removes the cycles up to and including `now`, and returns how many there were.
-  std::int32_t pass(Cycle now) {
+  [[gnu::always_inline]] std::int32_t pass(Cycle now) {
     if (count == 0 || first > now) return 0;
-    if (count == 1) return std::exchange(count, 0);
-    const auto reached = static_cast<std::int32_t>(std::min<std::int64_t>(stride.beats_by(now - first), count));
-    first += stride.offset(reached);
-    stride = stride.after(reached);
+    if (stride != 1) return pass_spaced(now);
+    const auto reached = static_cast<std::int32_t>(std::min<Cycle>(now - first + 1, count));
+    first += reached;
     count -= reached;
     return reached;
   }
+
+ private:
+  std::int32_t pass_spaced(Cycle now);
 };
 
 using RunPool = engine::QueuePool<Run>;
@@ -43,7 +45,7 @@ struct Tokens {
   std::uint32_t watcher = 0;
 
   /// Counts the tokens that have arrived by `now` as ready.
-  void catch_up(Cycle now, RunPool& pool) {
+  [[gnu::always_inline]] void catch_up(Cycle now, RunPool& pool) {
     if (older.empty() || pass_older(now, pool)) ready += newest.pass(now);
   }
 
@@ -65,19 +67,16 @@ struct Tokens {
   void retract(std::int32_t count) { newest.count -= count; }
 
   /// How many tokens come in time if the i-th, from 0, is needed in cycle `start + need.offset(i)`. It may count short.
-  std::int64_t in_time(Cycle start, Stride need, const RunPool& pool) const {
+  [[gnu::always_inline]] std::int64_t in_time(Cycle start, Stride need, const RunPool& pool) const {
     const Run& run = next(pool);
     if (ready >= Run::longest || run.count == 0) return ready;
-    const Cycle slack = start + need.offset(ready) - run.first;
-    if (slack < 0) return ready;
-    if (!need.is_even() || !run.stride.is_even()) return ready + in_time(run, slack, need.after(ready));
-    const Cycle lag = run.stride.gap() - need.gap();
-    return ready + (lag <= 0 ? run.count : std::min<Cycle>(run.count, slack / lag + 1));
+    if (need != 1 || run.stride != 1) return ready + spaced_in_time(run, start + need.offset(ready), need.after(ready));
+    return start + ready < run.first ? ready : ready + run.count;
   }
 
  private:
-  /// For a run whose first token is needed `slack` cycles after it comes.
-  static std::int64_t in_time(const Run& run, Cycle slack, Stride need);
+  /// The same for the tokens of one run.
+  static std::int64_t spaced_in_time(const Run& run, Cycle start, Stride need);
   /// Returns whether none is left.
   bool pass_older(Cycle now, RunPool& pool);
   /// Makes `run` a part of the newest run, or else makes that an older one and returns false.

@@ -65,7 +65,7 @@ template <class Wires, class Visit>
 template <class Wires, class Visit>
 [[gnu::always_inline]] inline void for_each_input(const Wires& wires, Visit visit) {
   if (wires.has_source()) visit(wires.source().words);
-  for_each_sink(wires, [&](Channel& sink) { visit(sink.credits); });
+  for_each_sink(wires, [&](Channel& sink) __attribute__((always_inline)) { visit(sink.credits); });
 }
 
 }  // namespace wafersim::fabric
