@@ -82,7 +82,7 @@ def test_an_output_keeps_its_permissions_and_a_read_only_one_its_contents(tmp_pa
 
 def test_two_outputs_cannot_meet_through_a_link(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path)
-    assert "would overwrite" in refusal("spmv", "laplace2d:4", "--output", tmp_path / "y", "--trace", tmp_path / "link/y")
+    assert "would overwrite" in refusal("spmv", "laplace2d:4", "--output", "y", "--trace", "link/y", cwd=tmp_path)
 
 
 def test_a_name_cannot_steer_the_terminal(tmp_path):

@@ -163,7 +163,7 @@ def test_hdf5_as_users_write_it(tmp_path):
 
 
 def test_a_tile_that_cannot_fit_is_refused_before_its_core_is_simulated():
-    assert "choose a larger --mesh" in refusal("stencil", HEAT, "--size", "3000x3000", "--mesh", "1x1", "--core", "scad")
+    assert "a larger --mesh" in refusal("stencil", HEAT, "--size", "3000x3000", "--mesh", "1x1", "--core", "scad")
 
 
 def test_refusals(tmp_path):
