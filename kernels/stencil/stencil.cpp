@@ -154,6 +154,7 @@ bool verify(const brook::Kernel& kernel, const Problem& problem, const Options& 
     return !outcome.result.has_outputs || check_reduction(kernel.body, problem, outcome.outputs, outcome.result.mesh);
   }
   std::vector<Patch> whole;
+  whole.reserve(outcome.outputs.size());
   for (const Grid& grid : outcome.outputs) {
     whole.push_back({static_cast<std::uint32_t>(whole.size()), grid.box, grid.words.data()});
   }

@@ -43,6 +43,16 @@ bool needs_preprocessor(std::string_view text) {
          });
 }
 
+std::string expand_macros(const std::string& text, const std::string& file) {
+  try {
+    return ir::preprocess(first_line_of(file) + text);
+  } catch (const Error& error) {
+    // clang's own messages name the file and the line.
+    if (std::string_view(error.what()).find(file + ':') != std::string_view::npos) throw;
+    fail(error.kind(), "{}: {}", file, error.what());
+  }
+}
+
 /// The kernel that is named, or else the only one that could be meant: no other calls it, and it does not reduce.
 const Definition& choose_kernel(const std::vector<Definition>& definitions, const std::string& file,
                                 std::string_view name) {
@@ -103,7 +113,7 @@ Kernel compile(std::string_view text, const std::string& file, const CompileOpti
   if (text.size() > most_text_bytes) refuse("{} is larger than {} MiB", file, most_text_bytes >> 20);
   if (text.find('\0') != text.npos) refuse("{} is not text in UTF-8", file);
   std::string expanded = without_includes(text);
-  if (needs_preprocessor(expanded)) expanded = ir::preprocess(first_line_of(file) + expanded);
+  if (needs_preprocessor(expanded)) expanded = expand_macros(expanded, file);
   const std::vector<Token> tokens = tokenize(expanded, file);
   const std::vector<Definition> definitions = outline(Cursor(tokens, file));
   const Definition& definition = choose_kernel(definitions, file, options.kernel);

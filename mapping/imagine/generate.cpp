@@ -118,7 +118,9 @@ class Generator {
     const std::int64_t among = moved <= 16 ? moved : logic;
     std::int64_t seen = 0;
     for (Op& op : loop_) {
-      if (op.action == Action::logic && seen < among && seen++ * moved % among < moved) op.kind = UnitKind::multiplier;
+      if (op.action != Action::logic || seen == among) continue;
+      if (seen * moved % among < moved) op.kind = UnitKind::multiplier;
+      ++seen;
     }
   }
 
