@@ -41,9 +41,11 @@ Cycle PostOffice::agree(Cycle next, RunCost& cost) {
     for (Bytes& message : incoming_) message.clear();
     if (!any_mail) return next;
   }
-  const Stopwatch exchanging(ranks_.size() > few_ranks ? cost.exchange_seconds : cost.waiting_seconds);
+  const Stopwatch exchanging(cost.exchange_seconds);
   for (Bytes& message : outgoing_) pack(message, next);
-  ranks_.exchange(peers_, outgoing_, incoming_);
+  const double waited = ranks_.exchange(peers_, outgoing_, incoming_);
+  cost.waiting_seconds += waited;
+  cost.exchange_seconds -= waited;
   for (Bytes& message : outgoing_) message.clear();
   for (const Bytes& message : incoming_) {
     next = std::min(next, Unpacker(std::span(message).last(sizeof next)).read<Cycle>());

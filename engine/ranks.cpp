@@ -8,43 +8,51 @@
 #include <cstdio>
 #include <cstdlib>
 #include <new>
+#include <numeric>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace wafersim::engine {
 namespace {
 
-/// MPI counts are `int`, so bytes travel in pieces. A short piece, perhaps empty, is the last.
+/// Bytes travel in pieces, of which a short one, perhaps empty, is the last. The first is small, so that room for it
+/// can be made before it comes. The others are limited by MPI's `int` counts.
+constexpr std::size_t head_bytes = 2048;
 constexpr std::size_t piece_bytes = std::size_t{1} << 30;
 
 /// How many values ride along with the check for failures.
 constexpr std::size_t riders = 2;
 
 void start_sending(const Bytes& bytes, int to, std::vector<MPI_Request>& requests) {
-  for (std::size_t sent = 0; sent <= bytes.size(); sent += piece_bytes) {
-    const auto count = static_cast<int>(std::min(piece_bytes, bytes.size() - sent));
+  for (std::size_t sent = 0, piece = head_bytes; sent <= bytes.size(); sent += std::exchange(piece, piece_bytes)) {
+    const auto count = static_cast<int>(std::min(piece, bytes.size() - sent));
     MPI_Isend(bytes.data() + sent, count, MPI_BYTE, to, 0, MPI_COMM_WORLD, &requests.emplace_back());
   }
 }
 
-/// Polls for about as long as a window takes, and then naps between polls. MPI's own waits never give up the core, so
-/// ranks that share theirs with other jobs would pass only one window in each time slice.
+/// Polls for about as long as a window takes, and then naps between polls. Returns the seconds. MPI's own waits never
+/// give up the core, so ranks that share theirs with other jobs would pass only one window in each time slice.
 template <class Poll>
-void wait_for(Poll poll) {
+double wait_for(Poll poll) {
   using namespace std::chrono_literals;
-  const auto start = std::chrono::steady_clock::now();
-  for (int done = 0; poll(&done), done == 0;) {
-    if (std::chrono::steady_clock::now() - start > 200us) std::this_thread::sleep_for(20us);
+  using Clock = std::chrono::steady_clock;
+  int done = 0;
+  poll(&done);
+  if (done != 0) return 0;
+  const auto start = Clock::now();
+  for (int polls = 1; poll(&done), done == 0; ++polls) {
+    if (polls % 16 == 0 && Clock::now() - start > 200us) std::this_thread::sleep_for(20us);
   }
+  return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-void finish_sending(std::vector<MPI_Request>& requests) {
-  wait_for(
-      [&](int* done) { MPI_Testall(static_cast<int>(requests.size()), requests.data(), done, MPI_STATUSES_IGNORE); });
+double finish(std::vector<MPI_Request>& requests, MPI_Status* statuses = MPI_STATUSES_IGNORE) {
+  return wait_for([&](int* done) { MPI_Testall(static_cast<int>(requests.size()), requests.data(), done, statuses); });
 }
 
-void receive(Bytes& bytes, int from) {
-  bytes.clear();
+/// Appends the pieces that follow a full head.
+void receive_rest(Bytes& bytes, int from) {
   for (int count = piece_bytes; count == piece_bytes;) {
     MPI_Status status;
     MPI_Message message = MPI_MESSAGE_NULL;
@@ -160,14 +168,14 @@ void Ranks::sum(std::span<std::int64_t> values) const {
 std::vector<Bytes> Ranks::gather(Bytes mine) const {
   meet();
   if (!is_root()) {
-    std::vector<MPI_Request> requests;
-    start_sending(mine, 0, requests);
-    finish_sending(requests);
+    exchange(std::array{0}, {&mine, 1}, {});
     return {};
   }
+  std::vector<int> others(size_ - 1);
+  std::iota(others.begin(), others.end(), 1);
   std::vector<Bytes> all(size_);
   all[0] = std::move(mine);
-  for (int from = 1; from < size_; ++from) receive(all[from], from);
+  exchange(others, {}, std::span(all).subspan(1));
   return all;
 }
 
@@ -176,12 +184,25 @@ void Ranks::broadcast(Bytes& bytes) const {
   if (size_ > 1) broadcast_from(0, bytes);
 }
 
-void Ranks::exchange(std::span<const int> peers, std::span<const Bytes> out, std::span<Bytes> in) const {
-  if (size_ == 1) return;
-  std::vector<MPI_Request> requests;
-  for (std::size_t i = 0; i < peers.size(); ++i) start_sending(out[i], peers[i], requests);
-  for (std::size_t i = 0; i < peers.size(); ++i) receive(in[i], peers[i]);
-  finish_sending(requests);
+double Ranks::exchange(std::span<const int> peers, std::span<const Bytes> out, std::span<Bytes> in) const {
+  if (size_ == 1) return 0;
+  std::vector<MPI_Request> sends;
+  std::vector<MPI_Request> heads(in.size());
+  std::vector<MPI_Status> statuses(in.size());
+  for (std::size_t i = 0; i < out.size(); ++i) start_sending(out[i], peers[i], sends);
+  for (std::size_t i = 0; i < in.size(); ++i) {
+    in[i].resize(head_bytes);
+    MPI_Irecv(in[i].data(), head_bytes, MPI_BYTE, peers[i], 0, MPI_COMM_WORLD, &heads[i]);
+  }
+  const double waited = finish(heads, statuses.data());
+  for (std::size_t i = 0; i < in.size(); ++i) {
+    int count = 0;
+    MPI_Get_count(&statuses[i], MPI_BYTE, &count);
+    in[i].resize(count);
+    if (count == head_bytes) receive_rest(in[i], peers[i]);
+  }
+  finish(sends);
+  return waited;
 }
 
 }  // namespace wafersim::engine

@@ -62,9 +62,10 @@ class Ranks {
   /// Replaces `bytes` by the root's.
   void broadcast(Bytes& bytes) const;
 
-  /// Sends `out[i]` to `peers[i]` and receives `in[i]` from it. It must directly follow a collective call, which has
-  /// then checked for failures on its behalf, and peers must name each other.
-  void exchange(std::span<const int> peers, std::span<const Bytes> out, std::span<Bytes> in) const;
+  /// Sends `out[i]` to `peers[i]` and receives `in[i]` from it; either list may be empty. Peers must name each other.
+  /// It does not ask about failures, so the peers must be known to be well. Returns the seconds that it waited for
+  /// them.
+  double exchange(std::span<const int> peers, std::span<const Bytes> out, std::span<Bytes> in) const;
 
  private:
   void check_in(std::span<std::int64_t> values, const Error* error) const;
