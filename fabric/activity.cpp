@@ -21,11 +21,12 @@ void Activity::add(CoreState state, Cycle from, Cycle to) {
   --filling_[static_cast<int>(state)][last];
 }
 
-void Activity::add_beats(Cycle from, std::int64_t count, Cycle stride, Cycle pace, CoreState between) {
-  const Cycle to = from + (count - 1) * stride + pace;
+void Activity::add_beats(Cycle from, std::int64_t count, Stride stride, Cycle pace, CoreState between) {
+  const Cycle to = from + stride.offset(count - 1) + pace;
   reach(to);
   const auto active_before = [&](Cycle cycle) {
-    return (cycle - from) / stride * pace + std::min(pace, (cycle - from) % stride);
+    const std::int64_t last = stride.beats_by(cycle - from) - 1;
+    return last * pace + std::min(pace, cycle - from - stride.offset(last));
   };
   for (Cycle start = from; start < to;) {
     const Cycle bin = start >> shift_;

@@ -8,6 +8,7 @@
 
 #include "engine/ranks.hpp"
 #include "engine/time.hpp"
+#include "fabric/stride.hpp"
 
 namespace wafersim::fabric {
 
@@ -24,9 +25,9 @@ class Activity {
 
   /// One core is in `state` from cycle `from` up to `to`.
   void add(CoreState state, Cycle from, Cycle to);
-  /// One core is active for `pace` cycles from `from`, and again every `stride`, `count` times; and in `between`
-  /// in the gaps.
-  void add_beats(Cycle from, std::int64_t count, Cycle stride, Cycle pace, CoreState between);
+  /// One core is active for `pace` cycles from `from`, and again at each beat of `stride`, `count` times; and in
+  /// `between` in the gaps.
+  void add_beats(Cycle from, std::int64_t count, Stride stride, Cycle pace, CoreState between);
   /// Of the core-cycles that count as starved from `from` up to `to`, so many were in `state`, evenly spread.
   void recount(CoreState state, Cycle from, Cycle to, std::int64_t core_cycles);
   void add(Activity other);

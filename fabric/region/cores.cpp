@@ -216,7 +216,7 @@ void Region::count_beats(CoreRecord& core, std::int64_t count, Stride stride, Cy
   const Cycle gaps = stride.offset(count - 1) - (count - 1) * pace;
   core.active += count * pace;
   if (core.stall == CoreState::backpressure) core.backpressure += gaps;
-  if (details_) log_beats(core, count, stride.gap(), pace);
+  if (details_) log_beats(core, count, stride, pace);
   core.counted += count * pace + gaps;
 }
 

@@ -14,15 +14,15 @@ void Region::log_state(const CoreRecord& core, CoreState state, Cycle until) {
   if (core.watched) timeline_->add({sites_[&core - cores_.data()].at, core.counted, until, state, core.phase});
 }
 
-void Region::log_beats(const CoreRecord& core, std::int64_t count, Cycle stride, Cycle pace) {
+void Region::log_beats(const CoreRecord& core, std::int64_t count, Stride stride, Cycle pace) {
   report_.activity.add_beats(core.counted, count, stride, pace, core.stall);
   if (!core.watched) return;
   timeline_->add_beats(
       {sites_[&core - cores_.data()].at, core.counted, core.counted + pace, CoreState::active, core.phase}, count,
-      stride, core.stall);
+      stride.gap(), core.stall);
 }
 
-/// Books a core's unevenly spaced moves as the logs take them, a burst at a time.
+/// Books a core's unevenly spaced moves as the timeline and the log of bursts take them, a burst at a time.
 void Region::record_in_bursts(Mover& mover, Run moves) {
   CoreRecord& core = cores_[mover.pe];
   while (moves.count != 0) {

@@ -206,7 +206,7 @@ class Region final : public engine::Part {
 
   // history.cpp
   void log_state(const CoreRecord& core, CoreState state, Cycle until);
-  void log_beats(const CoreRecord& core, std::int64_t count, Cycle stride, Cycle pace);
+  void log_beats(const CoreRecord& core, std::int64_t count, Stride stride, Cycle pace);
   void record_in_bursts(Mover& mover, Run moves);
   void log_moves(const Mover& mover, Cycle first, std::int64_t count, Cycle stride);
 

@@ -51,7 +51,8 @@ void Region::settle(Mover& mover, Wires wires) {
   mover.announced = run.count;
   mover.stride = run.stride;
   if (run.count == 0) end_run(mover, wires);
-  if (details_ && !moves.stride.is_even() && mover.is_op()) return record_in_bursts(mover, moves);
+  const auto is_logged = [&] { return mover.is_op() && (bursts_.complete() || cores_[mover.pe].watched); };
+  if (!moves.stride.is_even() && is_logged()) return record_in_bursts(mover, moves);
   record_moves(mover, moves);
 }
 

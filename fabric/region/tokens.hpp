@@ -8,7 +8,7 @@
 
 #include "engine/queues.hpp"
 #include "engine/time.hpp"
-#include "fabric/region/stride.hpp"
+#include "fabric/stride.hpp"
 
 namespace wafersim::fabric {
 

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "fabric/listing.hpp"
-#include "fabric/region/stride.hpp"
 #include "fabric/simulate.hpp"
+#include "fabric/stride.hpp"
 
 namespace wafersim::fabric {
 namespace {

@@ -95,6 +95,13 @@ void compare(unsigned first_seed, unsigned count, bool extended, int threads) {
       const auto expected = testing::step_through(listing, machine);
       ASSERT_TRUE(expected.has_value());
       expect_same(result, *expected);
+      if (seed % 4 == 0) {
+        // Without the logs, the engine books whole runs where it would book bursts.
+        const RunOptions unlogged{options.host, true, {.timeline = {.size = {1, 1}}, .most_bursts = 0}};
+        const Result plain = simulate(ListedProgram(listing), listing.mesh, machine, unlogged);
+        ASSERT_EQ(plain.totals.digest, result.totals.digest);
+        expect_same_activity(plain, *expected);
+      }
       ++finished;
     } catch (const Error& error) {
       if (std::string_view(error.what()).ends_with("loop of endless steps")) continue;

@@ -1,6 +1,6 @@
 // Above the even gaps there are two kinds of code. With bit 31, the marks of a short period lie under a bit that gives
 // its length. With bit 30, the fields of a burst follow: 18 bits of period, 6 of beats and 6 of phase.
-#include "fabric/region/stride.hpp"
+#include "fabric/stride.hpp"
 
 #include <algorithm>
 #include <bit>
