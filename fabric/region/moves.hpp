@@ -79,15 +79,15 @@ template <class Wires>
 }
 
 /// The first input, words before credits, that has no token now. If there is none, `in_hand` is how many moves the
-/// tokens allow.
+/// tokens allow in one run.
 template <class Wires>
 [[gnu::always_inline]] inline Tokens* Region::lacking(const Mover& mover, Wires wires, std::int64_t& in_hand) {
-  in_hand = mover.left;
+  in_hand = std::min<std::int64_t>(mover.left, Run::longest);
   Tokens* looked_at = nullptr;
   const auto has_token = [&](Tokens& tokens) __attribute__((always_inline)) {
     looked_at = &tokens;
     tokens.catch_up(now_, runs_);
-    in_hand = std::min(in_hand, std::min<std::int64_t>(tokens.ready, Run::longest));
+    in_hand = std::min(in_hand, tokens.ready);
     tokens.watcher &= ~watch::added;
     return tokens.ready != 0;
   };
