@@ -162,7 +162,9 @@ Cycle Region::flow(Mover& mover, Wires wires, std::int64_t in_hand, bool alone) 
   const bool under_way = now_ == mover.last + rhythm.stride.before().offset(1);
   const bool held_back = wires.has_source() && (wires.source().credits.watcher & watch::added) != 0;
   const std::int64_t count = (under_way || held_back) && words > 1 ? most : std::min({most, words, rhythm.moves});
-  if (rhythm.stride == mover.pace && count <= in_hand) {
+  // Credits that come one by one would have each run retracted after its first move.
+  const auto has_second = [&](const Channel& sink) { return sink.credits.in_time(now_, mover.pace, runs_) > 1; };
+  if (rhythm.stride == mover.pace && (count <= in_hand || !(under_way || wires.all_sinks(has_second)))) {
     commit(mover, wires, in_hand);
     return now_;
   }
