@@ -1,6 +1,8 @@
 // How threads wait for each other at the end of a window, which may last only microseconds.
 #pragma once
 
+#include <sched.h>
+
 #include <atomic>
 #include <cstdint>
 
@@ -12,12 +14,15 @@ namespace wafersim::engine {
 class Beacon {
  public:
   void raise_to(std::uint32_t count) {
+    core_.store(sched_getcpu(), std::memory_order_relaxed);
     count_.store(count);
     count_.notify_all();
   }
 
   /// Spins for about as long as a window takes, then sleeps. The count may not move past `count` meanwhile.
   void wait_for(std::uint32_t count) const {
+    // On a busy machine two threads may share a core, and spinning would only keep the other from it.
+    const int spins = core_.load(std::memory_order_relaxed) == sched_getcpu() ? 0 : most_spins;
     for (int spin = 0;; ++spin) {
       const std::uint32_t seen = count_.load(std::memory_order_acquire);
       if (seen == count) return;
@@ -26,9 +31,10 @@ class Beacon {
   }
 
  private:
-  static constexpr int spins = 200'000;
+  static constexpr int most_spins = 200'000;
 
   std::atomic<std::uint32_t> count_{0};
+  std::atomic<int> core_{-1};  ///< that the raiser last ran on
 };
 
 }  // namespace wafersim::engine
