@@ -10,14 +10,12 @@
 namespace wafersim::fabric {
 namespace {
 
-/// With fewer PEs than this, a thread has too little to do between barriers.
-constexpr std::int64_t pes_worth_a_thread = 1 << 15;
-
-/// Where the hops are known, two threads pay off from 8 a cycle. A barrier grows dearer with every thread that joins
-/// it.
+/// A thread needs enough to do between two barriers, which grow dearer with every thread that joins them. Where the
+/// hops are known, two threads pay off from 8 a cycle. Otherwise the work of a window is taken to be a front across the
+/// mesh, of which a thread takes 24 PEs, or else a share of all PEs.
 int threads_for(Mesh mesh, const engine::Host& host, std::optional<Busy> busy) {
-  return host.threads_for(busy ? static_cast<std::int64_t>(std::sqrt(busy->hops_per_cycle / 2))
-                               : mesh.size() / pes_worth_a_thread);
+  if (busy) return host.threads_for(static_cast<std::int64_t>(std::sqrt(busy->hops_per_cycle / 2)));
+  return host.threads_for(std::max<std::int64_t>(std::min(mesh.width, mesh.height) / 24, mesh.size() >> 15));
 }
 
 std::optional<Mesh> corner_of(std::optional<Busy> busy) { return busy ? std::optional(busy->corner) : std::nullopt; }
