@@ -1,11 +1,35 @@
 #include "kernels/numbers.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
 
 #include "engine/error.hpp"
+#include "engine/vector_units.hpp"
+#include "mapping/sparse/parallel.hpp"
 
 namespace wafersim::kernels {
+namespace {
+
+/// Whether fp32 rounds it to infinity.
+bool is_huge(double value) { return std::abs(value) >= 0x1.ffffffp127; }
+
+struct Misfits {
+  std::int64_t huge = 0;
+  std::int64_t tiny = 0;
+};
+
+WAFERSIM_WIDE_VECTORS Misfits count_misfits(std::span<const double> values) {
+  Misfits misfits;
+  for (const double value : values) {
+    misfits.huge += static_cast<int>(is_huge(value));
+    misfits.tiny += static_cast<int>(std::abs(value) < std::numeric_limits<float>::min()) & static_cast<int>(value != 0);
+  }
+  return misfits;
+}
+
+}  // namespace
 
 fabric::Words NumberFormat::encode(const sparse::Values& values, std::span<const sparse::Index> indices) const {
   fabric::Words encoded = fabric::Words::unset(std::ssize(indices) * words());
@@ -32,14 +56,16 @@ sparse::Values NumberFormat::zeros(std::size_t size) const {
 
 std::int64_t NumberFormat::check_range(const sparse::Values& values, std::string_view what) const {
   if (is_f64()) return 0;
-  constexpr double rounds_to_infinity = 0x1.ffffffp127;
-  std::int64_t tiny = 0;
+  std::atomic<std::int64_t> tiny = 0;
+  std::atomic<bool> overflows = false;
   for (const auto* part : {&values.real, &values.imag}) {
-    for (const double value : *part) {
-      const double size = std::abs(value);
-      if (size >= rounds_to_infinity) refuse("{} holds {}, too large for fp32; use --precision f64", what, value);
-      tiny += static_cast<int>(size < std::numeric_limits<float>::min()) & static_cast<int>(size != 0);
-    }
+    sparse::for_ranges(std::ssize(*part), 1 << 17, [&](std::int64_t begin, std::int64_t end) {
+      const Misfits misfits = count_misfits(std::span(*part).subspan(begin, end - begin));
+      tiny += misfits.tiny;
+      if (misfits.huge != 0) overflows = true;
+    });
+    if (!overflows) continue;
+    refuse("{} holds {}, too large for fp32; use --precision f64", what, *std::ranges::find_if(*part, is_huge));
   }
   return tiny;
 }
