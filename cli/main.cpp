@@ -1,4 +1,5 @@
 // The program: starts the ranks, runs a command, and turns any failure into one message and an exit code.
+#include <malloc.h>
 #include <tbb/global_control.h>
 #include <unistd.h>
 
@@ -72,6 +73,8 @@ int exit_code(std::span<const std::string> words, const engine::Ranks& ranks) {
 
 int main(int count, char** words) {
   using namespace wafersim;
+  // Otherwise a thread's heap grows and shrinks a page at a time, with a system call for each.
+  mallopt(M_TOP_PAD, 16 << 20);
   const engine::MpiSession mpi;
   const auto ranks = engine::Ranks::world();
   cli::has_voice = ranks.is_root();
