@@ -34,6 +34,12 @@ const Command* swept_command(const Command& command, std::span<const std::string
   return &find_named(table, "command", words[0]);
 }
 
+/// Shows the input as the command spells it. CLI11 would add dots to any that it reads into a vector.
+class HelpFormat final : public CLI::Formatter {
+  std::string make_option_usage(const CLI::Option* input) const override { return input->get_name(true); }
+  std::string make_positionals(const CLI::App* /*app*/) const override { return ""; }
+};
+
 Invocation parse_options(const Command& command, std::span<const std::string> words) {
   Invocation invocation{&command};
   Arguments& arguments = invocation.arguments;
@@ -50,9 +56,10 @@ Invocation parse_options(const Command& command, std::span<const std::string> wo
   refuse_unknown_options({words.begin(), dashes}, options);
 
   CLI::App app(std::string(command.help), fmt::format("wafersim {}", command.name));
+  app.formatter(std::make_shared<HelpFormat>());
   app.get_formatter()->column_width(36);
   if (!command.input.empty()) {
-    auto* inputs = app.add_option(std::string(command.input), arguments.inputs)->type_name("");
+    auto* inputs = app.add_option(std::string(command.input), arguments.inputs);
     if (!command.input.starts_with('[')) inputs->required();
   }
   std::vector<const CLI::Option*> parsed;

@@ -57,7 +57,7 @@ Command report_command() {
   using Role = Option::Role;
   return {.name = "report",
           .help = "Say what limits a run, or draw a trace, two traces or a study as one HTML file",
-          .input = "TRACE.h5|DIR",
+          .input = "TRACE.h5...|DIR",
           .many_inputs = true,
           .options = {{"output", "FILE.html", "write the page", "", Role::output_file},
                       {"perfetto", "FILE.json", "write a timeline for ui.perfetto.dev", "", Role::output_file},

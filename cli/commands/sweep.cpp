@@ -110,7 +110,7 @@ void sweep(const Arguments& arguments, const engine::Host& host) {
 Command sweep_command() {
   return {.name = "sweep",
           .help = "Run a command over many inputs and comma lists of its options, or run a study file",
-          .input = "COMMAND|STUDY.toml",
+          .input = "COMMAND INPUT...|STUDY.toml",
           .many_inputs = true,
           .options = {sweep_options.begin(), sweep_options.end()},
           .perform = sweep};

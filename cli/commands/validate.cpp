@@ -123,7 +123,7 @@ Command validate_command() {
   using Role = Option::Role;
   return {.name = "validate",
           .help = "Rerun published experiments, with any of their files that are in the given folders",
-          .input = "[DIR|FILE]",
+          .input = "[DIR|FILE...]",
           .many_inputs = true,
           .options = {{"only", "NAME", "cs3-spmv, wse2-reduce, wse2-power, wormhole-noc or wormhole-cg"},
                       {"quick", "", "leave out the products on a whole wafer, which need gigabytes"},
