@@ -23,8 +23,9 @@ struct Misfits {
 WAFERSIM_WIDE_VECTORS Misfits count_misfits(std::span<const double> values) {
   Misfits misfits;
   for (const double value : values) {
-    misfits.huge += static_cast<int>(is_huge(value));
-    misfits.tiny += static_cast<int>(std::abs(value) < std::numeric_limits<float>::min()) & static_cast<int>(value != 0);
+    const double size = std::abs(value);
+    misfits.huge += static_cast<int>(is_huge(size));
+    misfits.tiny += static_cast<int>(size < std::numeric_limits<float>::min()) & static_cast<int>(size != 0);
   }
   return misfits;
 }
