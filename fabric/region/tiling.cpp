@@ -9,7 +9,17 @@ namespace {
 
 constexpr int shortest_block_side = 32;
 constexpr int shortest_busy_block_side = 16;  ///< where the work may gather in a small, moving patch
-constexpr int most_blocks_in_line = 4;        ///< of one part, in a block row or column
+constexpr int most_blocks_in_line = 8;        ///< of one part, in a block column
+constexpr int most_busy_blocks_in_line = 4;   ///< in a block row or column
+
+/// The grid whose blocks the parts take in turn, if there is room for one. Reduces run along rows, and cost more at a
+/// border than a multicast does, so a row is cut as seldom as it can be.
+std::optional<Mesh> interleaved_grid(Mesh mesh, int parts, bool busy) {
+  const int room = std::min(mesh.width, mesh.height) / (busy ? shortest_busy_block_side : shortest_block_side) / parts;
+  if (parts == 1 || room == 0) return std::nullopt;
+  const int blocks = parts * std::min(room, busy ? most_busy_blocks_in_line : most_blocks_in_line);
+  return Mesh{busy ? blocks : parts, blocks};
+}
 
 /// The grid of one block a part whose largest block is smallest, and then whose cuts are shortest.
 Mesh plain_grid(Mesh mesh, int parts) {
@@ -46,12 +56,8 @@ std::vector<std::int32_t> cut_evenly(std::int32_t length, std::int32_t busy, std
 Tiling::Tiling(Mesh mesh, bool torus, int parts, bool whole_rows, std::optional<Mesh> busy)
     : mesh_(mesh), torus_(torus), sizes_(parts) {
   const Mesh corner = busy.value_or(mesh);
-  const int side = busy ? shortest_busy_block_side : shortest_block_side;
-  const int repeats = std::min(most_blocks_in_line, std::min(corner.width, corner.height) / side / parts);
-  const bool interleaved = parts > 1 && repeats > 0 && !whole_rows;
-  const Mesh grid = interleaved  ? Mesh{parts * repeats, parts * repeats}
-                    : whole_rows ? Mesh{1, parts}
-                                 : plain_grid(corner, parts);
+  const std::optional<Mesh> interleaved = whole_rows ? std::nullopt : interleaved_grid(corner, parts, busy.has_value());
+  const Mesh grid = interleaved.value_or(whole_rows ? Mesh{1, parts} : plain_grid(corner, parts));
   const auto xs = cut_evenly(mesh.width, corner.width, grid.width, block_column_);
   const auto ys = cut_evenly(mesh.height, corner.height, grid.height, block_row_);
   across_ = static_cast<std::int32_t>(xs.size()) - 1;

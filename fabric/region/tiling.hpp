@@ -10,7 +10,7 @@
 namespace wafersim::fabric {
 
 /// The mesh is cut into rectangular blocks. Collectives sweep across it as fronts along a row, a column or a diagonal,
-/// so where there is room each part gets several blocks in every block row and column, and shares in every front.
+/// so where there is room each part gets blocks in every block row and column, and shares in every front.
 class Tiling {
  public:
   struct Place {
