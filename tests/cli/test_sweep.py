@@ -12,7 +12,7 @@ import time
 import pytest
 import xarray
 
-from program import MPI_ENVIRONMENT, PROGRAM, ROOT, command, refusal, run, summary
+from program import MPI_ENVIRONMENT, MPIEXEC, PROGRAM, ROOT, command, refusal, run, summary
 
 MATRIX = "%%MatrixMarket matrix coordinate real general\n3 3 4\n1 1 1\n2 2 2\n3 3 3\n3 1 {}\n"
 GRID = ["spmv", "laplace2d:12", "random:100:5", "rmat:7:4", "--mesh", "2x2,4x4,5x3", "--mapping", "block,cyclic,random"]
@@ -239,6 +239,7 @@ def test_the_ready_studies_name_known_options_and_files(study):
 
 def test_the_scaling_script_splits_the_time_of_each_run():
     script = [sys.executable, ROOT / "bench" / "scaling.py", "--program", PROGRAM, "--side", "20", "--repeats", "1"]
+    script += ["--launcher", f"{MPIEXEC} -n"]
     printed = subprocess.run(script, env={**os.environ, **MPI_ENVIRONMENT}, capture_output=True, text=True, check=True)
     rows = list(csv.DictReader(printed.stdout.splitlines()))
     assert [(row["scaling"], row["ranks"], row["mesh"]) for row in rows] == [
