@@ -76,6 +76,14 @@ int main(int count, char** words) {
   // Otherwise a thread's heap grows and shrinks a page at a time, with a system call for each.
   mallopt(M_TOP_PAD, 16 << 20);
   const engine::MpiSession mpi;
+  if (const auto number = mpi.stranded_as()) {
+    // Only the first fails: at any other's failure, the launcher might kill it before it has spoken.
+    if (*number != 0) return 0;
+    std::fputs(
+        "wafersim: the ranks cannot reach each other; use the launcher of the MPI that wafersim was built with\n",
+        stderr);
+    return static_cast<int>(Failure::input);
+  }
   const auto ranks = engine::Ranks::world();
   cli::has_voice = ranks.is_root();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {

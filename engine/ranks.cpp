@@ -97,6 +97,18 @@ MpiSession::~MpiSession() {
   if (started_) MPI_Finalize();
 }
 
+std::optional<int> MpiSession::stranded_as() const {
+  int found = 0;
+  if (started_) MPI_Comm_size(MPI_COMM_WORLD, &found);
+  if (found != 1) return std::nullopt;
+  for (const std::string launcher : {"OMPI_COMM_WORLD_", "PMI_"}) {
+    const char* size = std::getenv((launcher + "SIZE").c_str());
+    const char* rank = std::getenv((launcher + "RANK").c_str());
+    if (size != nullptr && rank != nullptr && std::atoi(size) > 1) return std::atoi(rank);
+  }
+  return std::nullopt;
+}
+
 Error as_error(const std::exception_ptr& exception) {
   try {
     std::rethrow_exception(exception);

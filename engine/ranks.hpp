@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,10 @@ class MpiSession {
   MpiSession(const MpiSession&) = delete;
   MpiSession& operator=(const MpiSession&) = delete;
   ~MpiSession();
+
+  /// Another MPI's launcher starts processes that do not find each other, and would each do the whole run. If that has
+  /// happened, this is the number that the launcher gave this process.
+  std::optional<int> stranded_as() const;
 
  private:
   bool started_ = false;

@@ -102,6 +102,15 @@ def test_a_failure_on_one_rank_ends_all(tmp_path):
     assert process.returncode == 2 and process.stderr.count("cannot read m.toml") == 1
 
 
+def test_another_mpis_launcher_is_refused_once(tmp_path):
+    """It numbers the processes, but gives them no way to meet."""
+    arguments = (*TINY, "--output", tmp_path / "y.mtx")
+    first, second = ({**MPI_ENVIRONMENT, "PMI_SIZE": "2", "PMI_RANK": rank} for rank in "01")
+    assert "use the launcher" in refusal(*arguments, env=first)
+    silent = run(*arguments, env=second)
+    assert silent.stdout + silent.stderr == "" and not list(tmp_path.iterdir())
+
+
 def test_a_full_disk_leaves_the_earlier_trace(tmp_path):
     trace = tmp_path / "t.h5"
     trace.write_text("earlier")
