@@ -1,7 +1,15 @@
 # Language level, optimisation and warnings for every target.
-set(CMAKE_CXX_STANDARD 20)
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+set(oldest ${oldest_${CMAKE_CXX_COMPILER_ID}})
+if(oldest AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS oldest)
+  message(FATAL_ERROR "wafersim needs GCC ${oldest_GNU} or clang ${oldest_Clang}, and ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Name another in CC and CXX, and configure with --fresh.")
+endif()
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # there are none, and a scanned source stays out of unity builds
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The installed program finds libraries from modules or conda where the build found them.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -15,13 +23,9 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 # Simulated values are bit-identical on every host only if a multiply and an add are never fused.
 add_compile_options(-ffp-contract=off)
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
-# g++ 12 reports both inside libstdc++ on correct code (PR105329, PR105562).
-add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 # It takes the sources that a unity build includes for headers.
 add_compile_options($<$<AND:$<BOOL:${CMAKE_UNITY_BUILD}>,$<CXX_COMPILER_ID:GNU>>:-Wno-subobject-linkage>)
-if(WAFERSIM_WERROR)
-  add_compile_options(-Werror)
-endif()
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${WAFERSIM_WERROR})
 
 # For code that is slow to compile and never hot.
 set(light_optimisation -O1)

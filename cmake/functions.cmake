@@ -24,7 +24,7 @@ function(wafersim_layer name)
   add_library(wafersim_${name} STATIC ${sources})
   add_library(wafersim::${name} ALIAS wafersim_${name})
   set_target_properties(wafersim_${name} PROPERTIES EXPORT_NAME ${name} UNITY_BUILD_MODE GROUP)
-  target_compile_features(wafersim_${name} PUBLIC cxx_std_20)
+  target_compile_features(wafersim_${name} PUBLIC cxx_std_23)
   target_compile_options(wafersim_${name} INTERFACE -ffp-contract=off)
   target_include_directories(wafersim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/wafersim>)

@@ -1,5 +1,5 @@
 # Builds on its own against an installed wafersim, and as a part of wafersim's tests.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(sieve LANGUAGES C CXX)
 
 if(NOT TARGET wafersim::io)

@@ -1,6 +1,7 @@
 // Lines, words and numbers of a text file, and messages that name a line.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>

@@ -7,6 +7,7 @@ set_target_properties(wafersim-lower PROPERTIES UNITY_BUILD_MODE GROUP)
 target_include_directories(wafersim-lower PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(wafersim-lower SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_options(wafersim-lower PRIVATE ${light_optimisation}) # its time is spent inside LLVM
+target_compile_options(wafersim-lower PRIVATE -Wno-cpp) # LLVM includes <ciso646>, which warns of itself
 target_link_libraries(wafersim-lower PRIVATE LLVM fmt::fmt)
 install(TARGETS wafersim-lower DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/wafersim)
 
