@@ -1,7 +1,6 @@
 # One test program a folder: tests/fabric gives test_fabric, tests/mapping/sparse gives test_mapping_sparse.
 # tests/support holds what they share, and folders named data hold inputs.
 find_package(GTest REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
 
 wafersim_sources(sources support)
 add_library(test_support STATIC ${sources})
