@@ -41,6 +41,11 @@ configure() {
   cmake -S . "${defaults[@]}" -B "$@"
 }
 
+# configure_clang FOLDER [CMAKE_OPTION...]: left alone, clang would take the C++ library of the system's own GCC.
+configure_clang() {
+  CC=clang-22 CXX=clang++-22 CXXFLAGS=--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)") configure "$@"
+}
+
 # run_tests FOLDER [CTEST_OPTION...]
 run_tests() {
   ctest --output-on-failure --no-tests=error --parallel "$jobs" --test-dir "$@"

@@ -3,7 +3,8 @@ add_executable(wafersim-lower)
 wafersim_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 target_sources(wafersim-lower PRIVATE ${sources} ../control_flow.cpp ../evaluate.cpp ../function.cpp ../operation.cpp
                ../rewriting.cpp)
-set_target_properties(wafersim-lower PROPERTIES UNITY_BUILD_MODE GROUP)
+# LLVM 14's APFloat.h is not valid C++23.
+set_target_properties(wafersim-lower PROPERTIES UNITY_BUILD_MODE GROUP CXX_STANDARD 20)
 target_include_directories(wafersim-lower PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(wafersim-lower SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_options(wafersim-lower PRIVATE ${light_optimisation}) # its time is spent inside LLVM
