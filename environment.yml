@@ -4,22 +4,23 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gcc_linux-64=12
-  - gxx_linux-64=12
-  - cmake>=3.25
+  - gcc_linux-64=16
+  - gxx_linux-64=16
+  - cmake>=4.4
   - ninja
-  - openmpi=4
+  - openmpi>=5
   - tbb-devel
-  - hdf5=1.14=nompi*
+  - hdf5=2.*=nompi*
   - zlib
   - libdeflate
   - libarchive
-  - fmt>=9,<11
-  - cli11=2.3
+  - fmt>=12
+  - cli11>=2.7
   - tomlplusplus
   - nlohmann_json
   - xxhash
   - fast_float
+  - eigen>=5
   - metis
   - isl
   # The C and Brook front end
@@ -29,7 +30,6 @@ dependencies:
   - gtest
   - gmock
   - benchmark
-  - eigen=3.4
   - pytest
   - numpy
   - h5py

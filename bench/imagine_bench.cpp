@@ -1,6 +1,6 @@
 // Host time to take a convolution from its body to an Imagine core's microcode.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "mapping/brook/kernel.hpp"
 #include "mapping/imagine/compile.hpp"

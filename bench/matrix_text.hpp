@@ -1,7 +1,7 @@
 // The matrix file that benchmarks read.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "io/output_file.hpp"

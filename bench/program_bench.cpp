@@ -17,7 +17,7 @@ void run_program(benchmark::State& state, const std::string& arguments, int rank
   const std::string launcher = ranks == 0 ? "" : fmt::format("'{}' -n {} ", MPIEXEC, ranks);
   const std::string command = fmt::format("{}'{}' {} --json", launcher, WAFERSIM_PROGRAM, arguments);
   while (state.KeepRunning()) {
-    std::FILE* output = popen(command.c_str(), "r");
+    std::FILE* output = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor): our own command
     const auto summary = nlohmann::json::parse(output, nullptr, false);
     if (pclose(output) != 0) return state.SkipWithError("the program failed");
     const double pes = summary["mesh"][0].get<double>() * summary["mesh"][1].get<double>();

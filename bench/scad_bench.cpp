@@ -1,6 +1,6 @@
 // How the SCAD compiler's time grows with the program, and how many moves a second the machine runs.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernels/scad/kernel.hpp"
 #include "mapping/ir/front_end.hpp"

@@ -27,9 +27,9 @@ void sptrsv(benchmark::State& state, const char* spec, std::int32_t side, Choice
   state.counters["peak_mib"] = static_cast<double>(engine::peak_memory() >> 20);
 }
 
-void in_milliseconds(benchmark::internal::Benchmark* run) {
+constexpr auto in_milliseconds = [](auto* run) {
   run->Unit(benchmark::kMillisecond)->MeasureProcessCPUTime()->UseRealTime();
-}
+};
 
 BENCHMARK_CAPTURE(sptrsv, grid_auto, "laplace3d:30", 64, Choices::automatic)->Apply(in_milliseconds);
 BENCHMARK_CAPTURE(sptrsv, grid_given, "laplace3d:30", 64, Choices::those_of_auto)->Apply(in_milliseconds);

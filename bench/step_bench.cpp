@@ -1,6 +1,6 @@
 // How long the STEP compiler takes, and how many operations a second one host thread simulates.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -110,12 +110,12 @@ void run_triangle(benchmark::State& state) {
   while (state.KeepRunning()) kernel.run(parameters, memory);
 }
 
-void at_sizes(benchmark::internal::Benchmark* run) { run->Arg(1)->Arg(100)->Arg(1000)->Unit(benchmark::kMillisecond); }
+constexpr auto at_sizes = [](auto* run) { run->Arg(1)->Arg(100)->Arg(1000)->Unit(benchmark::kMillisecond); };
 
-void on_machines(benchmark::internal::Benchmark* run) {
+constexpr auto on_machines = [](auto* run) {
   run->ArgNames({"side", "modulo", "jitter"})->Unit(benchmark::kMillisecond);
   run->Args({4, 0, 0})->Args({8, 0, 0})->Args({4, 0, 100})->Args({4, 1, 100});
-}
+};
 
 BENCHMARK_CAPTURE(compile_kernel, product, product)->Apply(on_machines)->UseRealTime();
 BENCHMARK_CAPTURE(compile_kernel, heat, heat)->Apply(on_machines)->UseRealTime();

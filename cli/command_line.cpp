@@ -21,7 +21,7 @@ void refuse_unknown_options(std::span<const std::string> words, std::span<const 
   for (const Option& option : options) spelled.push_back(fmt::format("--{}", option.name));
   for (const std::string& word : words) {
     const std::string name = word.substr(0, word.find('='));
-    if (name.starts_with("--") && std::ranges::find(spelled, name) == spelled.end()) {
+    if (name.starts_with("--") && !std::ranges::contains(spelled, name)) {
       refuse_unknown("option", name, std::vector<std::string_view>(spelled.begin(), spelled.end()));
     }
   }
@@ -51,7 +51,7 @@ Invocation parse_options(const Command& command, std::span<const std::string> wo
   // A flag of a swept command may have a list too, as in --structured=false,true.
   const std::size_t first_swept = options.size();
   for (const Option& option : swept != nullptr ? swept->all_options() : std::vector<Option>{}) {
-    if (std::ranges::count(options, option.name, &Option::name) == 0) options.push_back(option);
+    if (!std::ranges::contains(options, option.name, &Option::name)) options.push_back(option);
   }
   refuse_unknown_options({words.begin(), dashes}, options);
 

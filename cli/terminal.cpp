@@ -1,6 +1,6 @@
 #include "cli/terminal.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,7 +1,7 @@
 // The one exception type. Its kind is the program's exit code, and its text is the whole message to the user.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 #include <stdexcept>

@@ -104,7 +104,7 @@ std::optional<int> MpiSession::stranded_as() const {
   for (const std::string launcher : {"OMPI_COMM_WORLD_", "PMI_"}) {
     const char* size = std::getenv((launcher + "SIZE").c_str());
     const char* rank = std::getenv((launcher + "RANK").c_str());
-    if (size != nullptr && rank != nullptr && std::atoi(size) > 1) return std::atoi(rank);
+    if (size != nullptr && rank != nullptr && std::strtol(size, nullptr, 10) > 1) return std::strtol(rank, nullptr, 10);
   }
   return std::nullopt;
 }
@@ -184,7 +184,7 @@ std::vector<Bytes> Ranks::gather(Bytes mine) const {
     return {};
   }
   std::vector<int> others(size_ - 1);
-  std::iota(others.begin(), others.end(), 1);
+  std::ranges::iota(others, 1);
   std::vector<Bytes> all(size_);
   all[0] = std::move(mine);
   exchange(others, {}, std::span(all).subspan(1));

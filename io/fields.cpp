@@ -1,6 +1,6 @@
 #include "io/fields.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -145,8 +145,7 @@ void write_fields(const std::filesystem::path& path, const brook::Kernel& kernel
 
 std::vector<double> parse_numbers(std::string_view text, std::string_view what) {
   std::string spaced(text);
-  std::ranges::replace_if(
-      spaced, [](char c) { return std::string_view(",;[](){}\r\n").find(c) != std::string_view::npos; }, ' ');
+  std::ranges::replace_if(spaced, [](char c) { return std::string_view(",;[](){}\r\n").contains(c); }, ' ');
   std::vector<double> numbers;
   std::string_view rest = spaced;
   for (std::string_view word = take_word(rest); !word.empty() || numbers.empty(); word = take_word(rest)) {

@@ -49,7 +49,7 @@ std::string missing_source(hid_t dataset, const std::filesystem::path& folder) {
     H5Pget_virtual_filename(layout, i, name.data(), name.size() - 1);
     const std::filesystem::path source = name.data();
     const auto is_there = [](const std::filesystem::path& path) { return access(path.c_str(), R_OK) == 0; };
-    const bool is_pattern = source.string().find('%') != std::string::npos;
+    const bool is_pattern = source.string().contains('%');
     if (!is_pattern && !is_there(source) && !is_there(folder / source) && !is_there(folder / source.filename()))
       return source;
   }

@@ -157,7 +157,7 @@ void Hdf5Writer::describe(std::int64_t dataset, const std::string& units, std::s
     if (dimension.name.empty()) continue;
     if (checked(H5Lexists(file_, dimension.name.c_str(), H5P_DEFAULT)) == 0) {
       std::vector<std::int64_t> indices(dimension.size);
-      std::iota(indices.begin(), indices.end(), 0);
+      std::ranges::iota(indices, 0);
       scale(dimension.name, "index", indices);
     }
     checked(H5DSattach_scale(dataset, Handle(checked(H5Dopen2(file_, dimension.name.c_str(), H5P_DEFAULT))), axis));

@@ -1,5 +1,6 @@
 #include "io/strict_json.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -86,7 +87,7 @@ json parse_json(std::string_view text, const StreamedList& streamed) {
 void expect_keys(const nlohmann::json& object, std::string_view what, std::initializer_list<std::string_view> keys) {
   if (!object.is_object()) refuse("{} must be an object, not {}", what, object.type_name());
   for (auto entry = object.begin(); entry != object.end(); ++entry) {
-    if (std::ranges::find(keys, entry.key()) == keys.end()) {
+    if (!std::ranges::contains(keys, entry.key())) {
       refuse_unknown(fmt::format("key of {}", what), entry.key(), {keys.begin(), keys.size()});
     }
   }

@@ -1,5 +1,5 @@
 // wafersim completion: a script for the user's shell, derived from the command table.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -44,7 +44,7 @@ std::string choices(const Option& option) {
   } else {
     const std::size_t colon = option.help.find(": ");
     words = list_items(colon == std::string_view::npos ? option.help : option.help.substr(colon + 2));
-    if (std::ranges::count(words, option.fallback) == 0) words.clear();
+    if (!std::ranges::contains(words, option.fallback)) words.clear();
   }
   return fmt::to_string(fmt::join(words, " "));
 }
@@ -56,7 +56,7 @@ bool takes_file(const Option& option) {
 /// Text in single quotes, where the shells agree on every character but these.
 std::string in_quotes(std::string_view text) {
   std::string plain(text);
-  std::erase_if(plain, [](char c) { return std::string_view("'\\[]").find(c) != std::string_view::npos; });
+  std::erase_if(plain, [](char c) { return std::string_view("'\\[]").contains(c); });
   return "'" + plain + "'";
 }
 

@@ -1,5 +1,5 @@
 // wafersim scad
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ void report_scad(Job& job, const fabric::scad::MoveCode& code, const fabric::sca
 scad::Assignment chosen_assignment(const Job& job) {
   const std::string name = job.arguments.has("assign") ? job.arguments.text("assign") : "auto";
   const auto policies = scad::policies();
-  const bool is_policy = std::ranges::find(policies, name, &scad::Policy::name) != policies.end();
+  const bool is_policy = std::ranges::contains(policies, name, &scad::Policy::name);
   std::error_code absent;
   if (is_policy || (name.find_first_of("./") == std::string::npos && !std::filesystem::exists(name, absent))) {
     return {std::string(find_named(policies, "assignment", name).name), job.seed};

@@ -1,7 +1,7 @@
 // wafersim stencil
 #include "kernels/stencil/stencil.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -42,7 +42,7 @@ brook::Kernel compile_brook(const Job& job, const Fields& fields) {
                       job.precision == kernels::Precision::f64 ? ir::Type::f64 : ir::Type::f32, values_of});
   for (const auto& [name, values] : given) {
     const auto& known = kernel.parameter_names;
-    if (std::ranges::count(known, name) == 0)
+    if (!std::ranges::contains(known, name))
       refuse_unknown("parameter", name, std::vector<std::string_view>(known.begin(), known.end()));
   }
   if (!assumed.empty()) job.warn(fmt::format("no --param was given for some; using {}", fmt::join(assumed, ", ")));
@@ -95,8 +95,7 @@ stencil::Options stencil_options(const Job& job) {
   if (const std::string_view preset = find_named(stencil::cores(), "core", options.core).preset; !preset.empty()) {
     core.machine = io::load_machine(preset);
     for (const auto& [name, value] : job.machine.given()) {
-      if (std::ranges::count(fabric::setting::of_mesh, name, &fabric::Setting::name) == 0)
-        core.machine.set(name, value);
+      if (!std::ranges::contains(fabric::setting::of_mesh, name, &fabric::Setting::name)) core.machine.set(name, value);
     }
   }
   return options;

@@ -34,7 +34,7 @@ io::Study chosen_study(const Arguments& arguments) {
 
 Budget chosen_budget(const Arguments& arguments, const engine::Host& host) {
   Budget budget{host.cores(), engine::available_memory() / 10 * 9 / host.ranks.on_node()};
-  if (arguments.has("threads") && arguments.text("threads").find(',') == std::string::npos) {
+  if (arguments.has("threads") && !arguments.text("threads").contains(',')) {
     budget.threads = static_cast<int>(arguments.whole("threads", 1, 1024));
   }
   if (arguments.has("host-memory")) budget.bytes = arguments.whole("host-memory", 1, 1 << 30) << 20;

@@ -15,10 +15,10 @@ bool is_matrix_file(const std::filesystem::path& path) {
   constexpr std::array plain{".mtx", ".mm", ".rb", ".hb", ".tar", ".tgz", ".zip"};
   constexpr std::array packed{".gz", ".bz2", ".xz", ".zst"};
   const std::string end = io::lower_case(path.extension().string());
-  if (std::ranges::count(packed, end) != 0) return !path.stem().has_extension() || is_matrix_file(path.stem());
+  if (std::ranges::contains(packed, end)) return !path.stem().has_extension() || is_matrix_file(path.stem());
   // Harwell-Boeing files are named for their type, such as .rua.
-  const auto letter = [&](int at, std::string_view letters) { return letters.find(end[at]) != std::string_view::npos; };
-  return std::ranges::count(plain, end) != 0 ||
+  const auto letter = [&](int at, std::string_view letters) { return letters.contains(end[at]); };
+  return std::ranges::contains(plain, end) ||
          (end.size() == 4 && letter(1, "rcip") && letter(2, "suhzr") && letter(3, "a"));
 }
 
@@ -27,7 +27,7 @@ bool is_input_of(const Command& command, const std::filesystem::path& path) {
   if (command.input == "MATRIX") return is_matrix_file(path);
   const std::string forms = std::string(command.input) + '|';
   const std::string end = io::lower_case(path.extension().string());
-  return end.size() > 1 && (forms.find(end + '|') != std::string::npos || forms.find(end + "...") != std::string::npos);
+  return end.size() > 1 && (forms.contains(end + '|') || forms.contains(end + "..."));
 }
 
 std::vector<std::string> files_in(const Command& command, const std::filesystem::path& folder) {

@@ -54,13 +54,13 @@ io::Study study_from(const Arguments& arguments, std::span<const Option> own) {
   for (const Option& option : command.all_options()) {
     int count = 0;
     for (const std::string& text : arguments.all(option.name)) {
-      const bool takes_commas = option.value.find(',') != std::string_view::npos;
+      const bool takes_commas = option.value.contains(',');
       const std::vector<std::string> values = takes_commas ? std::vector{text} : split_list(text);
-      const bool is_own = std::ranges::find(own, option.name, &Option::name) != own.end();
+      const bool is_own = std::ranges::contains(own, option.name, &Option::name);
       if (is_own && values.size() == 1) continue;
       if (option.role != Option::Role::repeatable) {
         sweep.axes.push_back({std::string(option.name), "", values});
-      } else if (option.value.find('=') == std::string_view::npos) {
+      } else if (!option.value.contains('=')) {
         sweep.axes.push_back({std::string(option.name), std::to_string(++count), values});
       } else {
         add_keyed_axes(sweep.axes, option, values);

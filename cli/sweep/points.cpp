@@ -1,6 +1,6 @@
 #include "cli/sweep/points.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -111,7 +111,7 @@ class SweepPlanner {
   /// Checks an axis, and gives each value one spelling and one place.
   void tidy(io::Axis& axis) const {
     const Option& option = option_of(axis);
-    if (axis.key.empty() && option.value.find('=') != std::string_view::npos) {
+    if (axis.key.empty() && option.value.contains('=')) {
       refuse("{0} needs a key, as in {0}.KEY = [1, 2]", option.name);
     }
     if (!axis.key.empty() && option.role != Option::Role::repeatable) refuse("{} takes no key", option.name);
@@ -124,7 +124,7 @@ class SweepPlanner {
         value =
             fmt::format("{}", fmt::join(Arguments{.options = {{axis.option, {value}}}}.sizes(axis.option, 2, 2), "x"));
       }
-      const bool is_beside = is_file(sweep_.folder / value) || value.find("{name}") != std::string::npos;
+      const bool is_beside = is_file(sweep_.folder / value) || value.contains("{name}");
       if (option.role == Option::Role::input_file && is_beside) value = sweep_.folder / value;
       if (seen.insert(value).second) axis.values.push_back(value);
     }
@@ -142,7 +142,7 @@ class SweepPlanner {
       const std::string file = fs::path(point.arguments.inputs.front()).filename();
       value.replace(at, 6, file.substr(0, file.find('.')));
     }
-    if (option.value.find('=') != std::string_view::npos) value = axis.key + '=' + value;
+    if (option.value.contains('=')) value = axis.key + '=' + value;
     if (!option.value.empty()) point.arguments.options[axis.option].push_back(value);
     if (option.value.empty() && value == "true") point.arguments.options[axis.option] = {""};
   }
@@ -224,7 +224,7 @@ SweepPlan plan_study(const io::Study& study, const fs::path& folder, bool traces
   const std::span<const Command> table = commands();
   for (const io::Sweep& sweep : study.sweeps) {
     std::string name = sweep.name.empty() ? sweep.command : sweep.name;
-    while (std::ranges::count(plan.sweeps, name, &io::SweepRows::name) != 0) {
+    while (std::ranges::contains(plan.sweeps, name, &io::SweepRows::name)) {
       name += fmt::format(" {}", plan.sweeps.size() + 1);
     }
     try {

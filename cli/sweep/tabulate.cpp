@@ -73,7 +73,7 @@ io::StudyResults tabulate(const SweepPlan& plan, const io::PointStore& store) {
                         [](const io::Column& column) { return !column.name.starts_with("host."); });
   for (io::Column& column : summaries.columns) {
     constexpr std::array derived{"speedup", "efficiency", "baseline_pes"};
-    if (scales && std::ranges::count(derived, column.name) != 0) column.name = "summary." + column.name;
+    if (scales && std::ranges::contains(derived, column.name)) column.name = "summary." + column.name;
     const bool derived_follow = scales && column.name == "cycles";
     add_summary_column(results, std::move(column));
     for (const char* name : derived) {

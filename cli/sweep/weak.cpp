@@ -1,5 +1,5 @@
 // Weak scaling: each PE keeps the work that it has on the first mesh, as nearly as whole sizes allow.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -33,7 +33,7 @@ void end_group(int /*signal*/) {
 std::string log_path(const Point& point) { return fmt::format("logs/{}.txt", point.stem); }
 
 bool lacked_memory(const io::PointRecord& record) {
-  const auto says = [&](const char* words) { return record.status.find(words) != std::string::npos; };
+  const auto says = [&](const char* words) { return record.status.contains(words); };
   return says("host memory") || says("host's memory") || says("out of memory");
 }
 

@@ -22,7 +22,7 @@ class ConfigurationBuffers {
   }
 
   void clear() {
-    std::iota(follower_.begin(), follower_.end(), 1);
+    std::ranges::iota(follower_, 1);
     active_ = spare_ = empty;
   }
 

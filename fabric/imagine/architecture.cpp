@@ -1,6 +1,6 @@
 #include "fabric/imagine/architecture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

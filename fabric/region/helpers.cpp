@@ -68,7 +68,7 @@ int Helpers::network_of(Id pe, Color color, int (*choose)(const ColorRoute&)) co
 bool Helpers::is_command(const Mover& mover) const {
   if (senders_.empty() || mover.sink_count == 0) return false;
   const auto own = std::span(senders_).subspan(mover.pe * rules_.networks, rules_.networks);
-  return std::ranges::find(own, mover.sink_ids[0], &Sender::commands) != own.end();
+  return std::ranges::contains(own, mover.sink_ids[0], &Sender::commands);
 }
 
 Id Helpers::sink_for(Id inject) {

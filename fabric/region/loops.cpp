@@ -56,7 +56,7 @@ std::vector<bool> suspects(std::span<const std::unique_ptr<Region>> regions, con
 void refuse_endless_loops(std::span<const std::unique_ptr<Region>> regions, const Tiling& tiling, const Rules& rules,
                           const engine::Ranks& ranks) {
   const std::vector<bool> suspect = suspects(regions, rules, ranks);
-  if (std::find(suspect.begin(), suspect.end(), true) == suspect.end()) return;
+  if (!std::ranges::contains(suspect, true)) return;
   const Mesh mesh = tiling.mesh();
   std::vector<Onward> hops;
   for (const auto& region : regions) {

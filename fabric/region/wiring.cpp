@@ -51,7 +51,7 @@ void Region::set_up_pes() {
       const int owner = next ? tiling_.locate(*next).part : part_;
       if (owner == part_) continue;
       site.foreign = site.foreign | Sides{link};
-      if (std::ranges::find(neighbours_, owner) == neighbours_.end()) neighbours_.push_back(owner);
+      if (!std::ranges::contains(neighbours_, owner)) neighbours_.push_back(owner);
     }
   });
 }

@@ -1,6 +1,6 @@
 #include "fabric/scad/diagnosis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wafersim::fabric::scad {
 

@@ -34,7 +34,7 @@ FieldFormat take_format(const TextSource& source, std::string_view& line) {
     return fallback;
   };
   const auto accept = [&](std::string_view letters) {
-    const bool found = letters.find(*at) != std::string_view::npos;
+    const bool found = letters.contains(*at);
     at += found;
     return found;
   };
@@ -66,10 +66,10 @@ class FieldReader {
     const std::string_view field = next();
     const bool has_exponent = !field.empty() && std::any_of(field.begin() + 1, field.end(),
                                                             [](char c) { return c > '9' || c == '+' || c == '-'; });
-    const bool has_point = field.find('.') != std::string_view::npos;
+    const bool has_point = field.contains('.');
     const double shift = (has_exponent ? 0.0 : format_.scale) + (has_point || !fixed_ ? 0 : format_.decimals);
     std::string joined;  // Fortran ignores blanks within a field, as in "1.5E 02"
-    if (field.find(' ') != std::string_view::npos) std::erase(joined = field, ' ');
+    if (field.contains(' ')) std::erase(joined = field, ' ');
     const std::optional<double> value = joined.empty() ? std::nullopt : parse_number(joined);
     const double written = value ? *value : source_.number(field);
     const double scaled = shift == 0 ? written : written / std::pow(10.0, shift);

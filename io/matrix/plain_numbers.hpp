@@ -32,7 +32,7 @@ inline Digits leading_digits(const char* at) {
   constexpr std::uint64_t each_byte = 0x0101010101010101;
   std::uint64_t bytes = 0;
   std::memcpy(&bytes, at, sizeof bytes);
-  if constexpr (std::endian::native == std::endian::big) bytes = __builtin_bswap64(bytes);
+  if constexpr (std::endian::native == std::endian::big) bytes = std::byteswap(bytes);
   bytes ^= '0' * each_byte;
   const std::uint64_t above_nine = ((bytes + (0x80 - 10) * each_byte) | bytes) & 0x80 * each_byte;
   const int count = std::countr_zero(above_nine | std::uint64_t{1} << 63) / 8;

@@ -54,7 +54,7 @@ std::optional<double> parse_number(std::string_view word) {
   if (std::ranges::any_of(mantissa, [](char c) { return c == 'e' || c == 'E'; })) return std::nullopt;
   if (exponent.find_first_of("dDqQ") == 0) {
     exponent.remove_prefix(1);
-  } else if (exponent.find_first_of("+-") != 0 || mantissa.find('.') == std::string_view::npos) {
+  } else if (exponent.find_first_of("+-") != 0 || !mantissa.contains('.')) {
     return std::nullopt;
   }
   fmt::memory_buffer plain;
@@ -108,7 +108,7 @@ double TextSource::number(std::string_view word) const {
   if (word.empty()) refuse_at(word, "the line ends before its value");
   const std::optional<double> value = parse_number(word);
   if (!value) {
-    const bool comma = word.find(',') != std::string_view::npos;
+    const bool comma = word.contains(',');
     refuse_at(word, "the value {} is not a finite number{}", quoted_word(word),
               comma ? ": write a decimal point, and no commas" : "");
   }

@@ -1,6 +1,6 @@
 #include "io/report/diagnosis.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -144,7 +144,7 @@ class Examination {
         percent(share(all - active - starved - backpressure, all))));
     lines.push_back(describe_path());
     for (const auto& [kind, fact] : {std::pair("core", busiest_pe()), std::pair("link", busiest_link())}) {
-      if (!fact.empty() && finding().find(fact) == std::string::npos) {
+      if (!fact.empty() && !finding().contains(fact)) {
         lines.push_back(fmt::format("Busiest {}: {}.", kind, fact));
       }
     }

@@ -15,8 +15,7 @@ constexpr std::string_view cell_separators = ",;";
 /// A line's words in lower case. Separators and quotes count as blanks.
 std::vector<std::string> fields_of(std::string_view line) {
   std::string plain = lower_case(line);
-  std::ranges::replace_if(
-      plain, [](char c) { return c == '"' || cell_separators.find(c) != std::string_view::npos; }, ' ');
+  std::ranges::replace_if(plain, [](char c) { return c == '"' || cell_separators.contains(c); }, ' ');
   std::vector<std::string> fields;
   std::string_view rest = plain;
   for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) fields.emplace_back(word);

@@ -200,7 +200,7 @@ std::string_view without_comment(std::string_view line) {
 }
 
 std::optional<Word> parse_word(std::string_view text) {
-  if (text.find('.') != std::string_view::npos) {
+  if (text.contains('.')) {
     const auto number = parse_number(text);
     return number ? std::optional(ir::to_bits(*number)) : std::nullopt;
   }

@@ -1,6 +1,6 @@
 #include "io/step/graphviz.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/step/program_file.hpp"
 

@@ -150,7 +150,7 @@ class KeyReader {
       KeyReader reader(json, path);
       layout::describe(reader, value);
       for (auto item = json.begin(); item != json.end(); ++item) {
-        if (std::ranges::count(reader.known_, item.key()) == 0) refuse_unknown("key", item.key(), reader.known_);
+        if (!std::ranges::contains(reader.known_, item.key())) refuse_unknown("key", item.key(), reader.known_);
       }
     }
   }

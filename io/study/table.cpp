@@ -10,7 +10,7 @@ namespace {
 
 std::string csv_field(std::string text) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
-  if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos) {
+  if (first != std::string::npos && std::string_view("=+-@").contains(text[first])) {
     text.insert(0, 1, '\'');
   }
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;

@@ -24,7 +24,7 @@ std::vector<Choice> open_choices(std::vector<Choice> choices, std::string_view w
 void require_known_mapping(std::string_view name) {
   std::vector<std::string_view> known{"auto", "wavefront"};
   for (const sparse::MappingPolicy& policy : sparse::mapping_policies()) known.push_back(policy.name);
-  if (std::ranges::count(known, name) == 0) refuse_unknown("mapping", name, known);
+  if (!std::ranges::contains(known, name)) refuse_unknown("mapping", name, known);
 }
 
 sparse::SolveCosts solve_costs(const Problem& problem) {

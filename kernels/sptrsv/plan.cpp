@@ -138,7 +138,8 @@ class Forecast final : public Listener {
   }
 
   void reduce(std::int32_t y, std::int32_t numbers) {
-    const Collective collective{Line::across(plan_.mesh, Axis::row, 0), {}, numbers * arithmetic_.format.words()};
+    const Collective collective{.line = Line::across(plan_.mesh, Axis::row, 0),
+                                .words = numbers * arithmetic_.format.words()};
     const Cycle clearing = price(Action::send).cycles * numbers;
     const Cycle flits = rules_.flits(collective.words);
     std::vector<double> ready(plan_.mesh.width);

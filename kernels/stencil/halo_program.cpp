@@ -57,7 +57,7 @@ class HaloProgram final : public TileProgram {
   HaloExchange exchange_for(bool changing) {
     std::vector<Tap> taps;
     for (std::size_t i = 0; i < body_.taps.size(); ++i) {
-      const bool fed = std::ranges::count(problem_.feeds, body_.taps[i].input, &Feed::input) > 0;
+      const bool fed = std::ranges::contains(problem_.feeds, body_.taps[i].input, &Feed::input);
       if ((fed || problem_.steps == 1) != changing) continue;
       tap_sources_[i] = {changing, taps.size()};
       taps.push_back(body_.taps[i]);

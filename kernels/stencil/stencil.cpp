@@ -26,7 +26,7 @@ void add_feeds(std::vector<Feed>& feeds, const Body& body, const brook::Stream& 
   if (output.lanes != input.lanes || body.outputs[output.first_plane].type != body.inputs[input.first_plane].type) {
     refuse("'{}' cannot feed '{}' in the next step, since their types differ; see --feed", output.name, input.name);
   }
-  if (std::ranges::count(feeds, input.first_plane, &Feed::input) > 0) refuse("'{}' is fed twice", input.name);
+  if (std::ranges::contains(feeds, input.first_plane, &Feed::input)) refuse("'{}' is fed twice", input.name);
   for (int lane = 0; lane < output.lanes; ++lane)
     feeds.push_back({output.first_plane + lane, input.first_plane + lane});
 }

@@ -194,7 +194,7 @@ void Core::start_threads(const Threads& threads, std::int64_t first, std::uint32
   }
   queues_.resize(executable_.ranks.size());
   queues_[2 * fork.entry].resize(count);
-  std::iota(queues_[2 * fork.entry].begin(), queues_[2 * fork.entry].end(), 0);
+  std::ranges::iota(queues_[2 * fork.entry], 0);
 }
 
 void Core::run_threads(const Threads& threads, std::int64_t first, std::int64_t last, ir::Memory& memory) {

@@ -15,7 +15,7 @@ using stencil::Node;
 constexpr std::size_t most_cases = 64;
 
 bool is_whole(long double value) { return value == std::floor(value); }
-bool has_whole_slope(const Affine& a) { return std::all_of(a.slope.begin(), a.slope.end(), is_whole); }
+bool has_whole_slope(const Affine& a) { return std::ranges::all_of(a.slope, is_whole); }
 
 /// a + factor × b
 Affine plus(Affine a, long double factor, const Affine& b) {
@@ -61,9 +61,8 @@ std::optional<Affine> apply(Opcode opcode, const Affine& a, const Affine& b, lon
 
 /// Adds the conditions of `other`, unless they contradict.
 bool assume(AffineCase& one, const std::map<stencil::NodeId, bool>& other) {
-  return std::all_of(other.begin(), other.end(), [&](const auto& condition) {
-    return one.given.insert(condition).first->second == condition.second;
-  });
+  return std::ranges::all_of(
+      other, [&](const auto& condition) { return one.given.insert(condition).first->second == condition.second; });
 }
 
 }  // namespace

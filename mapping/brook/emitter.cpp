@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t most_statements = 100'000;
 
 bool is_among(std::string_view symbol, std::initializer_list<std::string_view> list) {
-  return std::find(list.begin(), list.end(), symbol) != list.end();
+  return std::ranges::contains(list, symbol);
 }
 
 }  // namespace

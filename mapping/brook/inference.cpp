@@ -145,7 +145,7 @@ class Inference {
 
   NodeId parameter_element(const Argument& argument, Use& use, std::array<std::int64_t, 3> element, std::int64_t slot,
                            ir::Bits address) {
-    const bool unsized = std::ranges::count(argument.sizes, 0) > 0;
+    const bool unsized = std::ranges::contains(argument.sizes, 0);
     if (use.tapped || (unsized && argument.sizes.size() > 1)) refuse_fixed_cell(argument);
     if (!use.parameter) use.parameter = ask_for(argument);
     std::int64_t place = 0;

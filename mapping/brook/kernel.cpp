@@ -1,6 +1,6 @@
 #include "mapping/brook/kernel.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>
@@ -38,7 +38,7 @@ std::string without_includes(std::string_view text) {
 
 /// Starting clang takes longer than a small run, so it is left out where it would only drop the comments.
 bool needs_preprocessor(std::string_view text) {
-  return text.find("__") != text.npos || std::ranges::any_of(text, [](unsigned char byte) {
+  return text.contains("__") || std::ranges::any_of(text, [](unsigned char byte) {
            return byte == '#' || byte == '\\' || byte == '\r' || byte >= 0x80;
          });
 }
@@ -48,7 +48,7 @@ std::string expand_macros(const std::string& text, const std::string& file) {
     return ir::preprocess(first_line_of(file) + text);
   } catch (const Error& error) {
     // clang's own messages name the file and the line.
-    if (std::string_view(error.what()).find(file + ':') != std::string_view::npos) throw;
+    if (std::string_view(error.what()).contains(file + ':')) throw;
     fail(error.kind(), "{}: {}", file, error.what());
   }
 }
@@ -111,7 +111,7 @@ std::int64_t Parameter::count() const {
 
 Kernel compile(std::string_view text, const std::string& file, const CompileOptions& options) {
   if (text.size() > most_text_bytes) refuse("{} is larger than {} MiB", file, most_text_bytes >> 20);
-  if (text.find('\0') != text.npos) refuse("{} is not text in UTF-8", file);
+  if (text.contains('\0')) refuse("{} is not text in UTF-8", file);
   std::string expanded = without_includes(text);
   if (needs_preprocessor(expanded)) expanded = expand_macros(expanded, file);
   const std::vector<Token> tokens = tokenize(expanded, file);
@@ -122,7 +122,7 @@ Kernel compile(std::string_view text, const std::string& file, const CompileOpti
 
   Kernel kernel;
   kernel.body.name = definition.name;
-  kernel.reduces = std::ranges::count(translation.arguments, Formal::Role::accumulator, &Argument::role) > 0;
+  kernel.reduces = std::ranges::contains(translation.arguments, Formal::Role::accumulator, &Argument::role);
   // With lifetime markers, a break and the next iteration share a block, where a loop's counter would merge with data.
   const std::array<std::string, 3> flags{"-fwrapv", "-Xclang", "-disable-lifetime-markers"};
   kernel.function = ir::lower(first_line_of(file) + translation.text, cell_function, flags);

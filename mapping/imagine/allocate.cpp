@@ -117,7 +117,7 @@ class Allocator {
   /// For each slot, the cycles to the nearest one in `direction` in which the port is idle; empty if none is.
   std::vector<int> waits(const std::vector<bool>& busy, int direction) const {
     const Schedule& schedule = result_.schedule;
-    const auto idle = static_cast<int>(std::find(busy.begin(), busy.end(), false) - busy.begin());
+    const auto idle = static_cast<int>(std::ranges::find(busy, false) - busy.begin());
     if (idle == schedule.interval) return {};
     std::vector<int> cycles(schedule.interval);
     for (int i = 1; i < schedule.interval; ++i) {

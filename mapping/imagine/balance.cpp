@@ -40,7 +40,7 @@ class Balancer {
     const std::int64_t before = cost_;
     for (OpId value = 0; value < std::ssize(values_); ++value) {
       for (const UnitKind kind : {UnitKind::adder, UnitKind::multiplier, UnitKind::communicator}) {
-        if (std::ranges::count(values_[value].stays, kind, &Stay::kind) == 0) continue;
+        if (!std::ranges::contains(values_[value].stays, kind, &Stay::kind)) continue;
         for (int i = 0; i < 2 * architecture_.count(kind); ++i)
           try_gathering(value, architecture_.first(kind) + i / 2, i % 2);
       }

@@ -1,5 +1,5 @@
 // The generated code, for people.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

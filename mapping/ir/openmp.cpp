@@ -1,6 +1,6 @@
 #include "mapping/ir/openmp.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -56,7 +56,7 @@ std::string mark_openmp_loops(std::string_view preprocessed) {
   std::string marked;
   while (!preprocessed.empty()) {
     const std::string_view line = take_line(preprocessed);
-    const auto tokens = pragma_tokens(line.find("#pragma") == std::string_view::npos ? "" : line);
+    const auto tokens = pragma_tokens(line.contains("#pragma") ? line : "");
     if (tokens.size() > 3 && tokens[0] == "#" && tokens[2] == "omp") {
       marked += replace_pragma(std::span(tokens).subspan(3), preprocessed);
     } else {

@@ -1,6 +1,6 @@
 #include "mapping/ir/operation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -96,7 +96,7 @@ std::string Tool::finish(const std::function<void()>& watch) {
   const int status = process_.wait();
   printed.erase(printed.find_last_not_of('\n') + 1);
   // LLVM answers a failed write with a crash report.
-  if (status != 0 && printed.find("IO failure on output stream") != std::string::npos) {
+  if (status != 0 && printed.contains("IO failure on output stream")) {
     fail(Failure::system, "cannot write in the temporary folder (TMPDIR): {}", printed.substr(0, printed.find('\n')));
   }
   if (WIFSIGNALED(status)) fail(Failure::system, "{} died: {}\n{}", name_, strsignal(WTERMSIG(status)), printed);

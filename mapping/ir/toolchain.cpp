@@ -138,7 +138,7 @@ void Toolchain::finish_compiling(std::span<const std::string> sources, Tool& fir
       others.emplace_back(compilation(sources[next], "c", next));
     }
     const std::string warnings = (module == 0 ? first : others[module - 1]).finish();
-    if (warnings.find("#pragma omp") != std::string::npos) compile_with_pragmas(sources[module], module);
+    if (warnings.contains("#pragma omp")) compile_with_pragmas(sources[module], module);
   }
 }
 

@@ -38,7 +38,7 @@ void for_each_crossing(const Code& code, const auto& visit) {
 
 void agree_on_copies(const Code& code, std::vector<std::uint8_t>& copies) {
   std::vector<Variable> leader(code.variables);
-  std::iota(leader.begin(), leader.end(), 0);
+  std::ranges::iota(leader, 0);
   const auto find = [&](Variable variable) {
     while (leader[variable] != variable) variable = leader[variable] = leader[leader[variable]];
     return variable;

@@ -49,7 +49,7 @@ fabric::scad::MoveCode Emitter::link() && {
   };
   // Control that enters an empty block goes straight on to `entry[block]`. An empty loop keeps one block, for its jump.
   std::vector<BlockId> entry(end + 1);
-  std::iota(entry.begin(), entry.end(), 0);
+  std::ranges::iota(entry, 0);
   const auto resolve = [&](BlockId block) {
     while (entry[block] != block) block = entry[block] = entry[entry[block]];
     return block;

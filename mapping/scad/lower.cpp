@@ -56,7 +56,7 @@ void load_parameters(const ir::Function& function, Block& entry) {
 
 void bypass_copies(ir::Function& function) {
   std::vector<ir::Value> origin(function.values.size());
-  std::iota(origin.begin(), origin.end(), 0);
+  std::ranges::iota(origin, 0);
   const auto bypass = [&](ir::Value value) {
     const ir::Instruction& instruction = function[value];
     const ir::Opcode opcode = instruction.opcode();

@@ -49,7 +49,7 @@ std::vector<Lifetime> find_lifetimes(const Code& code) {
 /// Wherever more than `room` lifetimes overlap, gives up the one that is used least for its length.
 std::vector<bool> choose_spills(const std::vector<Lifetime>& lifetimes, std::size_t room) {
   std::vector<Variable> by_start(lifetimes.size());
-  std::iota(by_start.begin(), by_start.end(), 0);
+  std::ranges::iota(by_start, 0);
   std::erase_if(by_start, [&](Variable variable) { return lifetimes[variable].start == 0; });
   std::ranges::stable_sort(by_start, {}, [&](Variable variable) { return lifetimes[variable].start; });
 

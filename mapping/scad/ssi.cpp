@@ -18,7 +18,7 @@ void to_ssi(Code& code) {
   }
 
   std::vector<Variable> local(code.variables);
-  std::iota(local.begin(), local.end(), 0);
+  std::ranges::iota(local, 0);
   const auto rename = [&](Operand& operand) {
     if (operand.is_variable()) operand.value = local[operand.value];
   };

@@ -23,7 +23,7 @@ void separate_outputs(Code& code, Block& block, std::vector<bool>& handed_on) {
 class UseSplitter {
  public:
   explicit UseSplitter(Code& code) : code_(code), uses_left_(code.variables), latest_(code.variables) {
-    std::iota(latest_.begin(), latest_.end(), 0);
+    std::ranges::iota(latest_, 0);
   }
 
   void split(Block& block) {

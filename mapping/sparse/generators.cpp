@@ -29,7 +29,7 @@ class Arguments {
 
   /// The next number, which follows one of `separators`.
   Index next(std::string_view separators, std::string_view name, Index least, Index most) {
-    if (done() || separators.find(rest_.front()) == std::string_view::npos) refuse_form();
+    if (done() || !separators.contains(rest_.front())) refuse_form();
     std::int64_t number = -1;
     const auto [end, error] = std::from_chars(rest_.data() + 1, rest_.data() + rest_.size(), number);
     if (error == std::errc::invalid_argument) refuse_form();
@@ -149,7 +149,7 @@ class ColumnDraw {
 
   /// Sorts draws from a range that is `count - 1` short, then adds its rank to each.
   void operator()(Random& random, Index* columns) {
-    std::fill(start_.begin(), start_.end(), 0);
+    std::ranges::fill(start_, 0);
     for (Index& column : drawn_) ++start_[bucket(column = random.below(range_)) + 1];
     std::partial_sum(start_.begin(), start_.end(), start_.begin());
     for (const Index column : drawn_) columns[start_[bucket(column)]++] = column;
@@ -232,8 +232,8 @@ std::string_view generator_name(std::string_view spec) { return spec.substr(0, s
 }  // namespace
 
 bool is_generator(std::string_view spec) {
-  return std::any_of(generators.begin(), generators.end(),
-                     [&](const Generator& generator) { return generator.name == generator_name(spec); });
+  return std::ranges::any_of(generators,
+                             [&](const Generator& generator) { return generator.name == generator_name(spec); });
 }
 
 Matrix generate(std::string_view spec, std::uint64_t seed) {

@@ -1,6 +1,6 @@
 #include "mapping/stencil/sums.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

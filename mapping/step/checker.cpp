@@ -1,6 +1,6 @@
 #include "mapping/step/checker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -39,7 +39,7 @@ Finding malformation_in(const Configuration& block, const Program& program, cons
   if (std::ranges::any_of(block.ops, outside, &Op::pe) || std::ranges::any_of(block.switches, outside, &Switch::at)) {
     return "uses a PE outside the array";
   }
-  if (std::ranges::count(block.switches, Side::core, &Switch::side) != 0) return "has a switch that is on no link";
+  if (std::ranges::contains(block.switches, Side::core, &Switch::side)) return "has a switch that is on no link";
   for (const Op& op : block.ops) {
     if (op.operation.opcode < Opcode::load) return "breaks the control-flow rule: it holds what no PE can run";
   }

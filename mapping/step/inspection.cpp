@@ -72,7 +72,7 @@ inline void Inspector::note(ir::Value access, ir::Address address) {
 /// For each pointer, the least one among those that overlap it, directly or through others.
 std::vector<std::uint32_t> Inspector::group_overlaps() const {
   std::vector<std::uint32_t> object(pointers_.size());
-  std::iota(object.begin(), object.end(), 0);
+  std::ranges::iota(object, 0);
   std::vector<std::uint32_t> sorted = object;
   std::ranges::sort(sorted, {}, [&](std::uint32_t pointer) { return pointers_[pointer].low; });
   for (auto first = sorted.begin(); first != sorted.end();) {

@@ -54,7 +54,7 @@ class Peeler {
   /// The innermost loops go first, since they gain the most from the room that there is.
   bool run() {
     std::vector<std::uint32_t> order(blocks().size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t block) { return blocks()[block].depth; });
     bool changed = false;
     for (const std::uint32_t block : order) changed |= peel(block);

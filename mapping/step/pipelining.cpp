@@ -20,7 +20,7 @@ bool make_repeat(Configuration& block, std::uint32_t index, const std::optional<
   for (const Write& write : back.writes) {
     producers[write.to] = (write.from.routed() ? write.from : copy_of(write.from)).value;
     const bool kept =
-        out.target.kind != Target::Kind::finish && std::ranges::count(out.writes, write.to, &Write::to) == 0;
+        out.target.kind != Target::Kind::finish && !std::ranges::contains(out.writes, write.to, &Write::to);
     if (kept) out.writes.push_back({write.to, Operand::reg(write.to)});
   }
   const auto is_carried = [&](const Operand& it) {

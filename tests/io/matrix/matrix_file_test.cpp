@@ -38,6 +38,7 @@ void expect_file_refused(const std::filesystem::path& path, const std::string& m
 }
 
 void run_in(const ScratchFolder& folder, const std::string& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the archives come from the real tools
   ASSERT_EQ(std::system(("cd '" + folder.path().string() + "' && " + command).c_str()), 0) << command;
 }
 

@@ -1,5 +1,5 @@
 // What the compiler decides: threads, configurations and initiation intervals; and what the checker catches.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "io/step/program_file.hpp"

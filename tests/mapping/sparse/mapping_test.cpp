@@ -30,7 +30,7 @@ Matrix scattered(Index rows, Index cols, std::int64_t count, Random& random) {
 /// The same graph, with its vertices renumbered at random.
 Matrix shuffled(const Matrix& matrix) {
   std::vector<Index> number(matrix.rows);
-  std::iota(number.begin(), number.end(), 0);
+  std::ranges::iota(number, 0);
   Random(1, 0).shuffle(number);
   Entries entries(matrix.nnz(), false);
   std::int64_t k = 0;
