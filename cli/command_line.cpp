@@ -36,7 +36,7 @@ const Command* swept_command(const Command& command, std::span<const std::string
 
 /// Shows the input as the command spells it. CLI11 would add dots to any that it reads into a vector.
 class HelpFormat final : public CLI::Formatter {
-  std::string make_option_usage(const CLI::Option* input) const override { return input->get_name(true); }
+  std::string make_option_usage(const CLI::Option* input) const override { return input->get_description(); }
   std::string make_positionals(const CLI::App* /*app*/) const override { return ""; }
 };
 
@@ -59,7 +59,9 @@ Invocation parse_options(const Command& command, std::span<const std::string> wo
   app.formatter(std::make_shared<HelpFormat>());
   app.get_formatter()->column_width(36);
   if (!command.input.empty()) {
-    auto* inputs = app.add_option(std::string(command.input), arguments.inputs);
+    // CLI11 takes one word as a name.
+    const std::string spelling(command.input);
+    auto* inputs = app.add_option(spelling.substr(0, spelling.find(' ')), arguments.inputs, spelling);
     if (!command.input.starts_with('[')) inputs->required();
   }
   std::vector<const CLI::Option*> parsed;

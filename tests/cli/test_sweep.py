@@ -7,6 +7,7 @@ import os
 import random
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -103,10 +104,8 @@ def test_a_failed_point_is_a_row_and_means_leave_its_input_out(tmp_path):
 def test_a_matrix_is_read_once(tmp_path):
     """A named pipe gives its text only once."""
     os.mkfifo(tmp_path / "a.mtx")
-    with subprocess.Popen(["tee", tmp_path / "a.mtx"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as writer:
-        writer.stdin.write(MATRIX.format(4).encode())
-        writer.stdin.close()
-        rows, _ = sweep(tmp_path / "out", "spmv", tmp_path / "a.mtx", "--mesh", "1x1,2x2,3x3", "--time-limit", 60)
+    threading.Thread(target=(tmp_path / "a.mtx").write_text, args=[MATRIX.format(4)], daemon=True).start()
+    rows, _ = sweep(tmp_path / "out", "spmv", tmp_path / "a.mtx", "--mesh", "1x1,2x2,3x3", "--time-limit", 60)
     assert [row["nnz"] for row in rows] == ["4"] * 3
 
 
