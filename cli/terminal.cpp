@@ -1,6 +1,7 @@
 #include "cli/terminal.hpp"
 
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -65,15 +66,17 @@ std::string format_summary(const Json& summary) {
 }
 
 ProgressLine::~ProgressLine() {
-  if (drawn_) std::fputs("\r\033[K", stderr);
+  if (in_place_) std::fputs("\r\033[K", stderr);
 }
 
 void ProgressLine::draw(double share, std::string_view text) {
   constexpr int width = 24;
   const std::string bar(static_cast<std::size_t>(std::clamp(share, 0.0, 1.0) * width), '#');
-  std::fputs(fmt::format("\r[{:<{}}] {}\033[K", bar, width, text).c_str(), stderr);
-  drawn_ = true;
-  next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
+  const std::string line = fmt::format("[{:<{}}] {}", bar, width, text);
+  // A log gets whole lines, and few. Open MPI 5 passes on nothing until a line ends.
+  in_place_ = isatty(STDERR_FILENO) != 0;
+  std::fputs((in_place_ ? '\r' + line + "\033[K" : line + '\n').c_str(), stderr);
+  next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(in_place_ ? 200 : 5000);
 }
 
 }  // namespace wafersim::cli

@@ -29,7 +29,7 @@ class ProgressLine {
 
  private:
   std::chrono::steady_clock::time_point next_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
-  bool drawn_ = false;
+  bool in_place_ = false;  ///< whether a bar stands on the terminal
 };
 
 }  // namespace wafersim::cli

@@ -7,6 +7,7 @@ jobs=${JOBS:-$(nproc)}
 
 # Open MPI otherwise refuses root, and more ranks than cores.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
