@@ -30,7 +30,11 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${WAFERSIM_WERROR})
 # For code that is slow to compile and never hot.
 set(light_optimisation -O1)
 
+# The programs carry their C++ library, since a compute node or a package's host often has only an older one.
+set(own_runtime -static-libstdc++)
+
 if(WAFERSIM_SANITIZE)
+  set(own_runtime "")
   set(light_optimisation -O0)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
   set(sanitizers -fsanitize=${WAFERSIM_SANITIZE})

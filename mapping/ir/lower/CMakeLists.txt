@@ -10,6 +10,7 @@ target_include_directories(wafersim-lower SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_options(wafersim-lower PRIVATE ${light_optimisation}) # its time is spent inside LLVM
 target_compile_options(wafersim-lower PRIVATE -Wno-cpp) # LLVM includes <ciso646>, which warns of itself
 target_link_libraries(wafersim-lower PRIVATE LLVM fmt::fmt)
+target_link_options(wafersim-lower PRIVATE ${own_runtime})
 install(TARGETS wafersim-lower DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/wafersim)
 
 foreach(name runtime library)
