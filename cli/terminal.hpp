@@ -14,7 +14,7 @@ void print(std::string_view text);
 /// A line a key.
 std::string format_summary(const Json& summary);
 
-/// A line on stderr that is redrawn in place, and erased at the end. It first shows after a second.
+/// Progress on stderr, from the first second on. On a terminal it is redrawn in place, and erased at the end.
 class ProgressLine {
  public:
   ProgressLine() = default;

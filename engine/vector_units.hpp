@@ -3,7 +3,7 @@
 // Mark only loops that work element by element: their results then have the same bits either way.
 #pragma once
 
-// clang 14 cannot clone templates, and the loader would make its choice before ThreadSanitizer has started.
+// clang cannot clone templates, and the loader would make its choice before ThreadSanitizer has started.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define WAFERSIM_WIDE_VECTORS [[gnu::target_clones("avx2", "default")]]
 #else
