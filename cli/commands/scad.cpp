@@ -101,8 +101,9 @@ void run_move_code(Job& job, const fabric::Machine& machine) {
   for (const char* option : {"kernel", "arg", "assign", "emit-assignment"}) {
     if (arguments.has(option)) refuse("--{} is for C programs, and {} is move code", option, path);
   }
-  const auto code = io::parse_move_code(io::read_file(path, most_scad_file_bytes), path,
-                                        static_cast<int>(machine[fabric::setting::scad_units]));
+  const std::string source = io::read_file(path, most_scad_file_bytes);
+  if (source.find_first_not_of(" \t\r\n") == std::string::npos) refuse("{} is empty", path);
+  const auto code = io::parse_move_code(source, path, static_cast<int>(machine[fabric::setting::scad_units]));
   if (arguments.has("emit")) io::write_file(arguments.text("emit"), io::format_move_code(code));
   scad::Datapath datapath(code);
   for (const std::string& text : arguments.all("init")) initialise_memory(text, code, datapath);

@@ -66,6 +66,12 @@ def test_max_cycles_stops_a_kernel_that_never_ends(tmp_path):
     assert "odd.c:2: still running" in refusal("scad", source, "--kernel", "walk", "--max-cycles", 1000, code=3)
 
 
+@pytest.mark.parametrize("text", ["", " \r\n"])
+def test_an_empty_file_of_move_code_is_refused(tmp_path, text):
+    (tmp_path / "a.asm").write_text(text)
+    assert "a.asm is empty" in refusal("scad", tmp_path / "a.asm")
+
+
 def test_move_code_gives_the_same_under_mpirun():
     arguments = [GCD, "--init", "lsu=1071,462", "--set", "scad.network_jitter=5"]
     alone, shared = summary("scad", *arguments), summary("scad", *arguments, ranks=2)
